@@ -1,0 +1,3 @@
+name = 'stage1_single_thread'
+servers += executable(name, 'main.cpp', dependencies: threads,
+  install: true, install_dir: home / name)
