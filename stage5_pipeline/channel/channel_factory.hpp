@@ -1,0 +1,43 @@
+// Owns the threads, and makes the channels of one transport. Choosing a factory is the only place
+// where an application chooses how its I/O is done.
+#pragma once
+
+#include "../loop/loop_pool.hpp"
+#include "server_channel.hpp"
+
+class ChannelFactory {
+ public:
+  virtual ~ChannelFactory() = default;
+  virtual std::shared_ptr<ServerChannel> new_server_channel() = 0;
+  // On the next worker, round robin.
+  virtual std::shared_ptr<SocketChannel> new_socket_channel(std::shared_ptr<Channel> parent,
+                                                            Descriptor socket) = 0;
+  // Closes every channel, giving each a moment to finish, and ends the threads.
+  virtual void shutdown() = 0;
+};
+
+// A transport is three classes: its loop, its listening channel and its connected channel.
+template <typename Loop, typename Listening, typename Connected>
+class TransportFactory final : public ChannelFactory {
+ public:
+  explicit TransportFactory(int workers) : workers_("worker", workers), bosses_("boss", 1) {}
+
+  std::shared_ptr<ServerChannel> new_server_channel() override {
+    return std::make_shared<Listening>(bosses_.next(), *this);
+  }
+
+  std::shared_ptr<SocketChannel> new_socket_channel(std::shared_ptr<Channel> parent,
+                                                    Descriptor socket) override {
+    return std::make_shared<Connected>(workers_.next(), std::move(parent), std::move(socket));
+  }
+
+  // The boss first, so that no worker is handed a client while it winds down.
+  void shutdown() override {
+    bosses_.shutdown();
+    workers_.shutdown();
+  }
+
+ private:
+  LoopPool<Loop> workers_;
+  LoopPool<Loop> bosses_;
+};

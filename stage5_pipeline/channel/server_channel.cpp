@@ -1,0 +1,57 @@
+#include "server_channel.hpp"
+
+#include "channel_factory.hpp"
+
+void ServerChannel::open() {
+  loop().attach(shared_from_this());
+  fire(Event::open);
+}
+
+void ServerChannel::bind_requested(Context&, const Address& address, const ChannelFuture& future) {
+  loop().post(
+      [this, keep_alive = shared_from_this(), address, future] { bind_now(address, future); });
+}
+
+void ServerChannel::bind_now(const Address& address, const ChannelFuture& future) {
+  if (!is_open()) return future.fail(closed_error());
+  try {
+    local_address_ = listen(address);
+    start_accepting();
+  } catch (const std::exception& cause) {
+    const ChannelError error(ChannelError::Cause::socket, cause.what());
+    future.fail(error);
+    return fail(error);
+  }
+  bound_ = true;
+  future.succeed();
+  fire(Event::bound);
+}
+
+Address ServerChannel::listen(const Address& address) {
+  fd_ = listener_.emplace(address).fd();
+  checked(::listen(fd_, config_.options.backlog), "listen");
+  return listener_->address();
+}
+
+void ServerChannel::accept_now() {
+  if (Descriptor socket = listener_->accept()) accepted(std::move(socket));
+}
+
+// The boss's whole job. From the task on, only the worker touches the child.
+void ServerChannel::accepted(Descriptor socket) {
+  std::shared_ptr<SocketChannel> child =
+      factory_.new_socket_channel(shared_from_this(), std::move(socket));
+  if (!survive([&] { config_.pipeline_factory(child->pipeline()); })) return;
+  EventLoop& worker = child->loop();
+  worker.post(
+      [child = std::move(child), options = config_.child_options] { child->open(options); });
+}
+
+void ServerChannel::close_requested(Context&, const ChannelFuture& future) {
+  if (begin_draining(future)) abort();  // there is nothing to drain
+}
+
+void ServerChannel::tear_down() {
+  listener_.reset();
+  if (bound_) fire(Event::unbound);
+}

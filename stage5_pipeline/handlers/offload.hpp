@@ -1,0 +1,33 @@
+// Runs the application's handlers on an executor, where they may block. Netty calls it
+// ExecutionHandler. It goes last in the pipeline, and holds those handlers in a pipeline of its
+// own:
+//
+//   worker:    sink <-> codecs <-> OffloadHandler
+//                                    | events, in order       ^ writes and closes, in order
+//   executor:                        v  inner sink <-> application handlers
+#pragma once
+
+#include "../channel/channel.hpp"
+#include "../loop/ordered_executor.hpp"
+
+class OffloadHandler final : public Handler {
+ public:
+  // Reading pauses while a channel has more than this waiting for the executor.
+  static constexpr std::size_t most_waiting_bytes = 128 * 1024;
+
+  OffloadHandler(OrderedExecutor& executor, PipelineFactory application)
+      : executor_(executor), application_(std::move(application)) {}
+
+  void handle_upstream(Context& context, Event event) override;
+  void message_received(Context& context, const Message& message) override;
+  void exception_caught(Context& context, const ChannelError& error) override;
+  void after_add(Context& context) override;
+  void after_remove(Context& context) override;
+
+ private:
+  class Lane;
+
+  OrderedExecutor& executor_;
+  PipelineFactory application_;
+  std::shared_ptr<Lane> lane_;  // shared with its tasks, which may outlive this handler
+};

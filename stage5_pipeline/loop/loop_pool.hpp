@@ -1,0 +1,28 @@
+// A fixed number of running event loops, handed out round robin.
+#pragma once
+
+#include "event_loop.hpp"
+
+template <typename Loop>
+class LoopPool {
+ public:
+  LoopPool(const std::string& name, int size) {
+    // All are made before any starts, so a failure leaves no thread behind.
+    for (int index = 0; index < size; ++index) loops_.push_back(std::make_unique<Loop>());
+    for (std::size_t index = 0; index < loops_.size(); ++index)
+      loops_[index]->start(name + "-" + std::to_string(index));
+  }
+
+  ~LoopPool() { shutdown(); }
+
+  Loop& next() { return *loops_[turn_++ % loops_.size()]; }
+
+  void shutdown() {
+    for (const auto& loop : loops_) loop->begin_shutdown();
+    for (const auto& loop : loops_) loop->join();
+  }
+
+ private:
+  std::vector<std::unique_ptr<Loop>> loops_;
+  std::atomic<std::size_t> turn_ = 0;
+};

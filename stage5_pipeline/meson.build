@@ -1,0 +1,22 @@
+name = 'stage5_pipeline'
+if not liburing.found()
+  message('Skipping stage5-uring: it needs liburing 2.3 or later')
+endif
+
+framework_sources = files(
+  'channel/channel.cpp',
+  'channel/server_channel.cpp',
+  'channel/socket_channel.cpp',
+  'handlers/offload.cpp',
+  'loop/event_loop.cpp',
+  'pipeline/handler.cpp',
+  'pipeline/pipeline.cpp',
+  'transport/epoll/epoll_channels.cpp',
+  'transport/uring/uring_channels.cpp',
+)
+framework = static_library('framework', framework_sources,
+  cpp_args: liburing.found() ? '-DWITH_LIBURING' : [],
+  dependencies: [threads, liburing], override_options: unity)
+
+servers += executable(name, 'main.cpp', link_with: framework, dependencies: [threads, liburing],
+  install: true, install_dir: home / name)

@@ -1,0 +1,65 @@
+#include "handler.hpp"
+
+#include "pipeline.hpp"
+
+void Handler::handle_upstream(Context& context, Event event) {
+  switch (event) {
+    case Event::open:
+      return channel_open(context);
+    case Event::bound:
+      return channel_bound(context);
+    case Event::connected:
+      return channel_connected(context);
+    case Event::read_complete:
+      return read_complete(context);
+    case Event::writability_changed:
+      return writability_changed(context);
+    case Event::idle:
+      return channel_idle(context);
+    case Event::input_closed:
+      return input_closed(context);
+    case Event::disconnected:
+      return channel_disconnected(context);
+    case Event::unbound:
+      return channel_unbound(context);
+    case Event::closed:
+      return channel_closed(context);
+  }
+}
+
+void Handler::channel_open(Context& context) { context.fire(Event::open); }
+void Handler::channel_bound(Context& context) { context.fire(Event::bound); }
+void Handler::channel_connected(Context& context) { context.fire(Event::connected); }
+void Handler::read_complete(Context& context) { context.fire(Event::read_complete); }
+void Handler::writability_changed(Context& context) { context.fire(Event::writability_changed); }
+void Handler::channel_idle(Context& context) { context.fire(Event::idle); }
+void Handler::input_closed(Context& context) { context.fire(Event::input_closed); }
+void Handler::channel_disconnected(Context& context) { context.fire(Event::disconnected); }
+void Handler::channel_unbound(Context& context) { context.fire(Event::unbound); }
+void Handler::channel_closed(Context& context) { context.fire(Event::closed); }
+
+void Handler::message_received(Context& context, const Message& message) {
+  context.fire_message(message);
+}
+
+void Handler::exception_caught(Context& context, const ChannelError& error) {
+  context.fire_exception(error);
+}
+
+void Handler::bind_requested(Context& context, const Address& address,
+                             const ChannelFuture& future) {
+  context.bind(address, future);
+}
+
+void Handler::write_requested(Context& context, const Message& message,
+                              const ChannelFuture& future) {
+  context.write(message, future);
+}
+
+void Handler::set_readable_requested(Context& context, bool readable) {
+  context.set_readable(readable);
+}
+
+void Handler::close_requested(Context& context, const ChannelFuture& future) {
+  context.close(future);
+}

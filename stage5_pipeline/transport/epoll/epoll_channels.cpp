@@ -1,0 +1,86 @@
+// The accept, read and write handlers of the earlier stages, with the application taken out.
+#include "../transports.hpp"
+#include "epoll_loop.hpp"
+
+namespace {
+
+class EpollServerChannel final : public ServerChannel, EpollLoop::Watcher {
+ public:
+  EpollServerChannel(EpollLoop& boss, ChannelFactory& factory)
+      : ServerChannel(boss, factory), boss_(boss) {}
+
+ private:
+  void start_accepting() override { boss_.watch(fd(), EPOLLIN, *this); }
+  void ready(std::uint32_t /*events*/) override { accept_now(); }
+
+  void release() override {
+    if (fd() >= 0) boss_.forget(fd());
+    released();
+  }
+
+  EpollLoop& boss_;
+};
+
+class EpollSocketChannel final : public SocketChannel, EpollLoop::Watcher {
+ public:
+  EpollSocketChannel(EpollLoop& worker, std::shared_ptr<Channel> parent, Descriptor socket)
+      : SocketChannel(worker, std::move(parent), std::move(socket)), worker_(worker) {}
+
+ private:
+  void ready(std::uint32_t events) override {
+    if ((events & EPOLLOUT) != 0) write_handler();
+    if (wants_input()) {
+      if (events != EPOLLOUT) read_handler();
+    } else if ((events & (EPOLLERR | EPOLLHUP)) != 0) {
+      failed("epoll_wait", ECONNRESET);  // these come whatever the interest, and would come again
+    }
+  }
+
+  void read_handler() {
+    const std::span<char> buffer = worker_.read_buffer();
+    const ssize_t count = ::recv(fd(), buffer.data(), buffer.size(), 0);
+    if (count > 0) {
+      received({buffer.data(), static_cast<std::size_t>(count)});
+    } else if (count == 0) {
+      end_of_input();
+    } else if (!try_again_later()) {
+      failed("recv", errno);
+    }
+  }
+
+  // Write interest stays on only while something is left over.
+  void write_handler() {
+    const std::string_view bytes = output();
+    const ssize_t count = ::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && !try_again_later()) return failed("send", errno);
+    if (count > 0) sent(static_cast<std::size_t>(count));
+    awaiting_room_ = pending_bytes() > 0;
+    update_interest();
+  }
+
+  void start_sending() override {
+    if (!awaiting_room_) write_handler();
+  }
+
+  void reading_changed() override { update_interest(); }
+
+  void update_interest() {
+    if (state() == State::closed) return;
+    worker_.watch(fd(), (wants_input() ? EPOLLIN : 0U) | (awaiting_room_ ? EPOLLOUT : 0U), *this);
+  }
+
+  void release() override {
+    worker_.forget(fd());
+    released();
+  }
+
+  EpollLoop& worker_;
+  bool awaiting_room_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ChannelFactory> make_epoll_channel_factory(int workers) {
+  return std::make_unique<TransportFactory<EpollLoop, EpollServerChannel, EpollSocketChannel>>(
+      workers);
+}
