@@ -20,4 +20,9 @@ subdir('stage1_single_thread')
 subdir('stage2_write_handler')
 subdir('stage3_single_selector_threads')
 subdir('stage4_multi_selector')
+subdir('stage5_pipeline')
 subdir('compare_asio')
+subdir('tests')
+
+reactor_lab = executable('reactor-lab', tool_main, dependencies: tool, override_options: at_once,
+  install: true, install_dir: home)

@@ -1,0 +1,182 @@
+#include "harness/client.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+
+#include "harness/symptom.hpp"
+
+namespace lab {
+namespace {
+
+constexpr std::size_t read_size = 64 * 1024;
+
+[[noreturn]] void fail_call(const char* call, int error) {
+  throw Failure(Symptom::cut_off, cat(call, ": ", std::generic_category().message(error)));
+}
+
+// `got` arrived where `expected` continues from `offset`.
+void verify(std::string_view expected, std::size_t offset, std::string_view got) {
+  const std::string_view due = expected.substr(offset);
+  if (due.starts_with(got)) return;
+  const auto same = static_cast<std::size_t>(
+      std::mismatch(got.begin(), got.end(), due.begin(), due.end()).first - got.begin());
+  throw Failure(
+      Symptom::wrong_bytes,
+      cat("first difference at byte ", offset + same, " of ", expected.size(), "\nexpected ",
+          printable(due.substr(same), 16), "\nreceived ", printable(got.substr(same), 16)));
+}
+
+[[noreturn]] void fail_early_end(std::size_t received, std::size_t size) {
+  throw Failure(Symptom::cut_off,
+                cat("the server closed after ", received, " of ", size, " bytes"));
+}
+
+}  // namespace
+
+Descriptor start_connecting(const Address& address, int receive_buffer) {
+  const int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
+  Descriptor socket(checked(::socket(address.storage.ss_family, type, 0), "socket"));
+  enable_option(socket.fd(), IPPROTO_TCP, TCP_NODELAY);
+  if (receive_buffer > 0)
+    ::setsockopt(socket.fd(), SOL_SOCKET, SO_RCVBUF, &receive_buffer, sizeof receive_buffer);
+  if (::connect(socket.fd(), address.raw(), address.size) < 0 && errno != EINPROGRESS)
+    fail_call("connect", errno);
+  return socket;
+}
+
+void reset_on_close(const Descriptor& socket) {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  ::setsockopt(socket.fd(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+Client::Client(const Address& address, Patience patience, int receive_buffer)
+    : socket_(start_connecting(address, receive_buffer)), patience_(patience) {}
+
+void Client::await_connection() {
+  await(POLLOUT, "the connection");
+  int error = 0;
+  socklen_t size = sizeof error;
+  ::getsockopt(socket_.fd(), SOL_SOCKET, SO_ERROR, &error, &size);
+  if (error != 0) fail_call("connect", error);
+}
+
+bool Client::ready_within(short events, Duration limit) {
+  pollfd watched{socket_.fd(), events, 0};
+  const Duration allowed = std::max(std::min(limit, patience_.end - Clock::now()), Duration{});
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(allowed);
+  const bool ready = ::poll(&watched, 1, static_cast<int>(timeout.count())) != 0;
+  if (Clock::now() > patience_.end) throw Failure(Symptom::silence, "the scenario ran out of time");
+  return ready;
+}
+
+bool Client::readable_within(Duration limit) { return ready_within(POLLIN, limit); }
+bool Client::writable_within(Duration limit) { return ready_within(POLLOUT, limit); }
+
+void Client::await(short events, const std::string& what) {
+  if (!ready_within(events, patience_.per_step))
+    throw Failure(Symptom::silence,
+                  cat("waited ", in_seconds(patience_.per_step), " s for ", what));
+}
+
+std::size_t Client::try_send(std::string_view bytes) {
+  const ssize_t sent = ::send(socket_.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (sent < 0 && !try_again_later()) fail_call("send", errno);
+  return sent < 0 ? 0 : static_cast<std::size_t>(sent);
+}
+
+std::optional<std::string> Client::try_receive(std::size_t most) {
+  std::string bytes(std::min(most, read_size), '\0');
+  const ssize_t size = ::recv(socket_.fd(), bytes.data(), bytes.size(), 0);
+  if (size == 0) return std::nullopt;
+  if (size < 0 && !try_again_later()) fail_call("recv", errno);
+  bytes.resize(size < 0 ? 0 : static_cast<std::size_t>(size));
+  return bytes;
+}
+
+void Client::send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    await(POLLOUT, "room to send");
+    bytes.remove_prefix(try_send(bytes));
+  }
+}
+
+std::string Client::receive(std::size_t size) {
+  std::string bytes;
+  while (bytes.size() < size) {
+    await(POLLIN, cat("byte ", bytes.size(), " of ", size));
+    const std::optional<std::string> more = try_receive(size - bytes.size());
+    if (!more) fail_early_end(bytes.size(), size);
+    bytes += *more;
+  }
+  return bytes;
+}
+
+std::string Client::receive_line() {
+  std::string line;
+  while (!line.ends_with('\n') && line.size() < read_size) line += receive(1);
+  return line;
+}
+
+std::string Client::receive_rest() {
+  std::string bytes;
+  while (bytes.size() < (1 << 20)) {
+    await(POLLIN, "the server to close");
+    const std::optional<std::string> more = try_receive(read_size);
+    if (!more) break;
+    bytes += *more;
+  }
+  return bytes;
+}
+
+void Client::expect(std::string_view bytes) {
+  for (std::size_t received = 0; received < bytes.size();) {
+    await(POLLIN, printable(bytes.substr(received)));
+    const std::optional<std::string> more = try_receive(bytes.size() - received);
+    if (!more) fail_early_end(received, bytes.size());
+    verify(bytes, received, *more);
+    received += more->size();
+  }
+}
+
+void Client::expect_end() {
+  const std::string extra = receive_rest();
+  if (!extra.empty())
+    throw Failure(Symptom::wrong_bytes, "expected end of input, received " + printable(extra));
+}
+
+Duration Client::echo(std::string_view bytes, const Pace& pace) {
+  const Time start = Clock::now();
+  std::size_t sent = 0;
+  const auto send_more = [&] {
+    if (sent == bytes.size()) return;
+    sent += try_send(bytes.substr(sent));
+    if (sent == bytes.size() && pace.half_close) half_close();
+  };
+
+  const Time start_reading = start + pace.before_reading;
+  while (Clock::now() < start_reading) {
+    ready_within(sent < bytes.size() ? POLLOUT : 0, start_reading - Clock::now());
+    send_more();
+  }
+  for (std::size_t received = 0; received < bytes.size();) {
+    send_more();
+    await(sent < bytes.size() ? POLLIN | POLLOUT : POLLIN,
+          cat("byte ", received, " of ", bytes.size(), ", with ", sent, " sent"));
+    const std::optional<std::string> more = try_receive(bytes.size() - received);
+    if (!more) fail_early_end(received, bytes.size());
+    verify(bytes, received, *more);
+    received += more->size();
+    std::this_thread::sleep_for(pace.between_reads);
+  }
+  return Clock::now() - start;
+}
+
+void Client::half_close() { ::shutdown(socket_.fd(), SHUT_WR); }
+
+void Client::reset() {
+  reset_on_close(socket_);
+  close();
+}
+
+}  // namespace lab

@@ -1,0 +1,242 @@
+#include "harness/load/traffic.hpp"
+
+#include <arpa/inet.h>
+#include <poll.h>
+
+#include "harness/client.hpp"
+#include "harness/symptom.hpp"
+
+namespace lab {
+
+Payloads::Payloads(const Workload& workload) {
+  const auto size = static_cast<std::size_t>(workload.size);
+  const auto frames = static_cast<std::size_t>(workload.frames_per_write);
+  stride_ = frames > 0 ? 4 + size : 67;
+  length_ = frames > 0 ? frames * stride_ : size;
+  block_ = random_bytes(length_ + windows * stride_, size);
+  std::replace(block_.begin(), block_.end(), '!', '?');  // which would set off a slow handler
+  const std::uint32_t header = htonl(static_cast<std::uint32_t>(size));
+  for (std::size_t at = 0; frames > 0 && at < block_.size(); at += stride_)
+    std::memcpy(&block_[at], &header, sizeof header);
+}
+
+std::string_view Payloads::next() {
+  return std::string_view(block_).substr(turn_++ % windows * stride_, length_);
+}
+
+Traffic::Traffic(const Address& address, const Workload& workload, Payloads& payloads,
+                 Duration patience)
+    : address_(address), workload_(workload), payloads_(payloads), patience_(patience) {
+  connections_.reserve(static_cast<std::size_t>(workload.connections) + 1);  // epoll points at them
+}
+
+// One message -------------------------------------------------------------------------------------
+
+void Traffic::begin(Connection& connection, Time due, std::string_view message) {
+  connection.message = message.empty() ? payloads_.next() : message;
+  connection.sent = connection.received = 0;
+  connection.due = due;
+  if (busy_++ == 0) last_progress_ = Clock::now();
+  if (!connection.socket) {
+    try {
+      connection.socket = start_connecting(address_);
+    } catch (const Failure&) {
+      return finish(connection, &Errors::refusals);
+    }
+    reset_on_close(connection.socket);
+  }
+  send_more(connection);
+}
+
+void Traffic::send_more(Connection& connection) {
+  const std::string_view rest =
+      connection.message.substr(std::min(connection.sent, connection.message.size()));
+  if (rest.empty()) return;
+  const ssize_t count = ::send(connection.socket.fd(), rest.data(), rest.size(), MSG_NOSIGNAL);
+  if (count < 0) return finish_with_errno(connection);
+  connection.sent += static_cast<std::size_t>(count);
+}
+
+void Traffic::receive_more(Connection& connection) {
+  static thread_local std::array<char, 64 * 1024> buffer;
+  const ssize_t count = ::recv(connection.socket.fd(), buffer.data(), buffer.size(), 0);
+  if (count < 0) return finish_with_errno(connection);
+  if (count == 0) return finish(connection, &Errors::resets);
+  const std::string_view got(buffer.data(), static_cast<std::size_t>(count));
+  if (!connection.busy() || !connection.message.substr(connection.received).starts_with(got))
+    return finish(connection, &Errors::wrong_bytes);
+  last_progress_ = Clock::now();
+  connection.received += got.size();
+  if (connection.received == connection.message.size()) finish(connection);
+}
+
+void Traffic::finish_with_errno(Connection& connection) {
+  if (!try_again_later())
+    finish(connection, errno == ECONNREFUSED ? &Errors::refusals : &Errors::resets);
+}
+
+// A connection that fails is replaced when its next message begins, so the load stays the same.
+void Traffic::finish(Connection& connection, std::uint64_t Errors::*error) {
+  if (connection.busy()) --busy_;
+  connection.message = {};
+  if (error != nullptr) {
+    ++(errors_.*error);
+    if (++failures_in_a_row_ % 1000 == 0) ++setbacks_;
+  } else {
+    ++round_trips_;
+    failures_in_a_row_ = 0;
+    if (connection.timed) latency_us_.add(in_us(last_progress_ - connection.due));
+  }
+  if (error == nullptr && !workload_.reconnects) return;
+  connection.socket = {};
+  connection.interest = 0;
+}
+
+void Traffic::declare_silence() {
+  for (Connection& connection : connections_)
+    if (connection.busy()) finish(connection, &Errors::silences);
+  ++setbacks_;
+}
+
+// Waiting for one connection, or for any ----------------------------------------------------------
+
+void Traffic::await(Connection& connection) {
+  while (connection.busy()) {
+    receive_more(connection);
+    send_more(connection);
+    pollfd watched{connection.socket.fd(), static_cast<short>(connection.wanted()), 0};
+    if (connection.busy() && ::poll(&watched, 1, static_cast<int>(in_ms(patience_))) == 0)
+      declare_silence();
+  }
+}
+
+void Traffic::watch(Connection& connection) {
+  if (!connection.busy() || connection.interest == connection.wanted()) return;
+  epoll_event event{connection.wanted(), {.ptr = &connection}};
+  const int operation =
+      std::exchange(connection.interest, connection.wanted()) == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
+  checked(::epoll_ctl(epoll_.fd(), operation, connection.socket.fd(), &event), "epoll_ctl");
+}
+
+// Calls `finished` for each connection whose message ends, well or badly.
+template <typename Finished>
+void Traffic::handle_events(Duration limit, Finished finished) {
+  std::array<epoll_event, 256> events;
+  int count = ::epoll_wait(epoll_.fd(), events.data(), events.size(), 0);
+  if (count == 0 && limit > 0s) {  // epoll_wait's own time-out is in whole milliseconds
+    pollfd selector{epoll_.fd(), POLLIN, 0};
+    const timespec timeout{limit / 1s, limit % 1s / 1ns};
+    ::ppoll(&selector, 1, &timeout, nullptr);
+    count = ::epoll_wait(epoll_.fd(), events.data(), events.size(), 0);
+  }
+  if (count == 0 && busy_ > 0 && Clock::now() - last_progress_ >= patience_) declare_silence();
+  for (const epoll_event* event = events.data(); event < events.data() + count; ++event) {
+    Connection& connection = *static_cast<Connection*>(event->data.ptr);
+    const bool was_busy = connection.busy();
+    if (event->events != EPOLLOUT) receive_more(connection);
+    send_more(connection);
+    if (was_busy && !connection.busy()) finished(connection);
+    watch(connection);
+  }
+}
+
+// Ways to run -------------------------------------------------------------------------------------
+
+void Traffic::connect(std::size_t count) {
+  while (connections_.size() < count && !gave_up()) {
+    Connection& connection = connections_.emplace_back();
+    connection.timed = workload_.metric == Metric::memory;  // which sends nothing else
+    begin(connection, Clock::now());
+    await(connection);
+    connection.timed = true;
+  }
+}
+
+void Traffic::run_in_batches(Duration length) {
+  const Time end = Clock::now() + length;
+  do {
+    for (Connection& connection : connections_) begin(connection, Clock::now());
+    for (Connection& connection : connections_) await(connection);
+  } while (Clock::now() < end && !gave_up());
+}
+
+void Traffic::run_freely(Duration length) {
+  const Time end = Clock::now() + length;
+  for (Connection& connection : connections_) {
+    begin(connection, Clock::now());
+    watch(connection);
+  }
+  while (busy_ > 0) {
+    handle_events(patience_, [&](Connection& connection) {
+      const Time now = Clock::now();
+      if (now < end && !gave_up()) begin(connection, now);
+    });
+  }
+}
+
+// In lockstep, so that a client who is kept waiting still counts as much as one who is not.
+std::optional<Duration> Traffic::run_beside_slow_handler() {
+  Connection& slow = connections_.front();
+  const std::uint64_t errors_before = errors_.total();
+  slow.timed = false;
+  begin(slow, Clock::now(), "!");
+  std::this_thread::sleep_for(500us);  // a head start, for the handler to begin
+  for (Connection& connection : connections_) {
+    if (&connection != &slow) begin(connection, Clock::now());
+    watch(connection);
+  }
+  Duration longest{};
+  bool was_slow = true;
+  while (busy_ > 0) {
+    handle_events(patience_, [&](const Connection& connection) {
+      const Duration waited = Clock::now() - connection.due;
+      if (&connection != &slow) longest = std::max(longest, waited);
+      if (&connection == &slow) was_slow = waited >= slow_neighbour_ms * 1ms;
+    });
+  }
+  return was_slow || errors_.total() > errors_before ? std::optional(longest) : std::nullopt;
+}
+
+// Message k is due at k / rate, on connection k modulo their number.
+std::uint64_t Traffic::run_at_rate(double per_second, Duration length) {
+  const auto total = static_cast<std::uint64_t>(std::max(1.0, per_second * in_seconds(length)));
+  const Time start = Clock::now();
+  const Time cut_off = start + 2 * length + 2s;  // for a server that cannot keep up
+  const auto due = [&](std::uint64_t k) {
+    return start + from_seconds(static_cast<double>(k) / per_second);
+  };
+  std::uint64_t next = 0;
+  std::uint64_t begun = 0;
+  const auto begin_if_owed = [&](Connection& connection) {
+    while (!connection.busy() && connection.owed > 0 && Clock::now() < cut_off && !gave_up()) {
+      const std::uint64_t own = static_cast<std::uint64_t>(&connection - connections_.data());
+      const std::uint64_t latest =
+          own + (next - 1 - own) / connections_.size() * connections_.size();
+      begin(connection, due(latest - --connection.owed * connections_.size()));
+      ++begun;
+    }
+    watch(connection);
+  };
+  while (busy_ > 0 || (next < total && !gave_up())) {
+    for (const Time now = Clock::now(); next < total && due(next) <= now;) {
+      Connection& connection = connections_[next++ % connections_.size()];
+      ++connection.owed;
+      begin_if_owed(connection);
+    }
+    if (next == total && busy_ == 0) break;
+    handle_events(next < total ? due(next) - Clock::now() : patience_, begin_if_owed);
+  }
+  return total - begun;
+}
+
+void Traffic::flush_acknowledgements() {
+  for (const Connection& connection : connections_)
+    if (connection.socket) enable_option(connection.socket.fd(), IPPROTO_TCP, TCP_QUICKACK);
+}
+
+void Traffic::check_for_leftovers() {
+  for (Connection& connection : connections_)
+    if (connection.socket) receive_more(connection);
+}
+
+}  // namespace lab

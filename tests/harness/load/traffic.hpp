@@ -1,0 +1,107 @@
+// One server's connections under load. Each has one message out at a time, and checks every byte.
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <optional>
+
+#include "harness/load/histogram.hpp"
+#include "harness/load/workloads.hpp"
+#include "plumbing/socket.hpp"
+
+namespace lab {
+
+struct Errors {
+  std::uint64_t wrong_bytes = 0;
+  std::uint64_t silences = 0;
+  std::uint64_t resets = 0;  // and early closes
+  std::uint64_t refusals = 0;
+
+  std::uint64_t total() const { return wrong_bytes + silences + resets + refusals; }
+};
+
+// Messages are windows onto one block of random bytes, so that neighbours differ at no cost.
+class Payloads {
+ public:
+  explicit Payloads(const Workload& workload);
+  std::string_view next();
+
+ private:
+  static constexpr std::size_t windows = 251;
+  std::size_t stride_;
+  std::size_t length_;
+  std::string block_;
+  std::size_t turn_ = 0;
+};
+
+class Traffic {
+ public:
+  // After `patience` with no byte moving, whoever is waiting counts as a silence.
+  Traffic(const Address& address, const Workload& workload, Payloads& payloads, Duration patience);
+
+  // Opens connections one by one, each with one message whose latency is not recorded.
+  void connect(std::size_t count);
+
+  // Sends on all connections and then reads all, until `length` has passed. For a shared core.
+  void run_in_batches(Duration length);
+  // Each connection sends again as soon as it has its reply, until `length` has passed.
+  void run_freely(Duration length);
+  // Connection 0 sets off a slow handler, and each other sends once. Returns their longest wait,
+  // or nothing if the slow reply came too soon for there to be a slow handler.
+  std::optional<Duration> run_beside_slow_handler();
+  // Latency counts from when a message was due. Returns how many were never sent.
+  std::uint64_t run_at_rate(double per_second, Duration length);
+
+  // Otherwise the acknowledgements that are still owed would leave during a rival's slice.
+  void flush_acknowledgements();
+  // Counts bytes that came after the last reply as wrong.
+  void check_for_leftovers();
+
+  // True once so much has failed that going on would only waste time.
+  bool gave_up() const { return setbacks_ >= 2; }
+  std::uint64_t round_trips() const { return round_trips_; }
+  const Errors& errors() const { return errors_; }
+  const Histogram& latency_us() const { return latency_us_; }
+
+ private:
+  struct Connection {
+    Descriptor socket;
+    std::string_view message;  // empty while none is out
+    std::size_t sent = 0;
+    std::size_t received = 0;
+    Time due;
+    std::uint32_t interest = 0;  // with the selector
+    std::uint64_t owed = 0;      // messages that fell due while this one was out
+    bool timed = true;
+
+    bool busy() const { return !message.empty(); }
+    std::uint32_t wanted() const { return sent < message.size() ? EPOLLIN | EPOLLOUT : EPOLLIN; }
+  };
+
+  void begin(Connection& connection, Time due, std::string_view message = {});
+  void send_more(Connection& connection);
+  void receive_more(Connection& connection);
+  void finish(Connection& connection, std::uint64_t Errors::*error = nullptr);
+  void finish_with_errno(Connection& connection);
+  void await(Connection& connection);
+  void watch(Connection& connection);
+  template <typename Finished>
+  void handle_events(Duration limit, Finished finished);
+  void declare_silence();
+
+  const Address address_;
+  const Workload& workload_;
+  Payloads& payloads_;
+  const Duration patience_;
+  std::vector<Connection> connections_;
+  Descriptor epoll_{checked(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")};
+  std::size_t busy_ = 0;
+  Time last_progress_;
+  int setbacks_ = 0;
+  std::uint64_t failures_in_a_row_ = 0;
+  std::uint64_t round_trips_ = 0;
+  Errors errors_;
+  Histogram latency_us_;
+};
+
+}  // namespace lab

@@ -1,0 +1,83 @@
+#include "harness/matrix.hpp"
+
+namespace lab {
+namespace {
+
+struct Exception {
+  const char* scenario;
+  Symptom symptom;
+  Words servers;
+};
+
+// Every cell that is not named in these two lists passes.
+const std::vector<Exception> weaknesses{
+    {"never-reads", Symptom::stalls_everyone, {"stage1", "bare-epoll"}},
+    {"slow-handler", Symptom::stalls_everyone, {"stage1", "stage2", "bare-epoll"}},
+    {"slow-handler",
+     Symptom::stalls_its_thread,
+     {"stage4", "stage5", "stage5-uring", "asio", "asio-coroutines", "asio-uring"}},
+    {"race", Symptom::duplicated_bytes, {"stage3"}},
+};
+
+// The racy server can garble any echo, so only scenarios that need none are asserted.
+const Words asserted_when_racy{"race", "crosstalk", "stop-while-clogged", "bad-options",
+                               "busy-port"};
+
+bool never_acceptable(Symptom symptom) {
+  return symptom == Symptom::crash || symptom == Symptom::failed_start ||
+         symptom == Symptom::sanitizer_report;
+}
+
+Verdict judge(const Expectation& expected, const Outcome& outcome) {
+  if (outcome.skipped) return Verdict::skipped;
+  if (never_acceptable(outcome.symptom)) return Verdict::falls_short;
+  if (!expected) return Verdict::not_asserted;
+  if (outcome.symptom != *expected) return Verdict::falls_short;
+  return outcome.passed() ? Verdict::passes : Verdict::known_weakness;
+}
+
+std::string labelled(const std::string& label, const std::string& text) {
+  const std::string margin(14, ' ');
+  return (label + margin).substr(0, margin.size()) + replace_all(text, "\n", "\n" + margin) + "\n";
+}
+
+}  // namespace
+
+Expectation expectation(const ServerSpec& server, std::string_view scenario) {
+  if (server.foreign()) return scenario == "slow-handler" ? Expectation{} : Symptom::none;
+  for (const Exception& weakness : weaknesses)
+    if (weakness.scenario == scenario && contains(weakness.servers, server.name))
+      return weakness.symptom;
+  if (server.racy() && !contains(asserted_when_racy, scenario)) return std::nullopt;
+  return Symptom::none;
+}
+
+Cell run_cell(const ServerSpec& server, const Scenario& scenario, Conditions conditions) {
+  Cell cell{.expected = expectation(server, scenario.name)};
+  if (server.racy() && !cell.expected) conditions.time_limit = 2s;  // lost bytes never arrive
+  cell.outcome = Trial::run(scenario, server, conditions);
+  cell.verdict = judge(cell.expected, cell.outcome);
+  return cell;
+}
+
+std::string explain(const Scenario& scenario, const Cell& cell, const std::string& rerun) {
+  const Outcome& outcome = cell.outcome;
+  Words steps;
+  for (const std::string& step : outcome.steps) steps.push_back(cat(steps.size() + 1, ". ", step));
+  std::string text = labelled("Steps", join(steps, "\n"));
+  text += labelled("Expected", cell.expected ? name_of(*cell.expected) : "anything but a crash");
+  text += labelled("Actual", cat(name_of(outcome.symptom), ": ", outcome.finding));
+  if (outcome.symptom != Symptom::failed_start) {
+    if (!scenario.needs_our_contract)
+      text += labelled("Server", describe_exit(outcome.exit_status));
+    if (!outcome.errors.empty()) text += labelled("Its stderr", outcome.errors);
+    if (!outcome.passed()) text += labelled("Likely cause", scenario.likely_cause);
+  }
+  return text + labelled("Run it again", rerun);
+}
+
+std::string rerun_command(const ServerSpec& server, const Scenario& scenario) {
+  return cat(tool_name(), " check ", server.as_argument(), " --scenario ", scenario.name);
+}
+
+}  // namespace lab

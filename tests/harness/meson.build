@@ -1,0 +1,42 @@
+keeper = executable('keeper', 'keeper.cpp', include_directories: test_includes,
+  override_options: ['optimization=0', 'b_sanitize=none'],
+  install: true, install_dir: home / 'tests/harness')
+
+harness_sources = files(
+  'client.cpp',
+  'labs/balance.cpp',
+  'labs/idle.cpp',
+  'labs/redis.cpp',
+  'labs/selectors.cpp',
+  'load/comparison.cpp',
+  'load/machine.cpp',
+  'load/runner.cpp',
+  'load/workloads.cpp',
+  'matrix.cpp',
+  'observe.cpp',
+  'process.cpp',
+  'scenarios.cpp',
+  'scenarios/bytes.cpp',
+  'scenarios/faults.cpp',
+  'scenarios/lifetimes.cpp',
+  'scenarios/process.cpp',
+  'scenarios/races.cpp',
+  'scenarios/resources.cpp',
+  'scenarios/stalls.cpp',
+  'server.cpp',
+  'servers.cpp',
+  'symptom.cpp',
+  'text.cpp',
+  'trial.cpp',
+  'usage.cpp',
+)
+
+# Only the load loop is worth optimising. The rest waits for servers, and students wait for it.
+traffic = static_library('traffic', 'load/traffic.cpp', include_directories: test_includes)
+harness = declare_dependency(
+  link_with: static_library('harness', harness_sources, microscope_sources,
+    cpp_args: '-DCOMPILER_NAME="@0@ @1@"'.format(cpp.get_id(), cpp.version()),
+    include_directories: test_includes, link_whole: traffic,
+    override_options: unity + ['optimization=0']),
+  include_directories: test_includes,
+  dependencies: threads)

@@ -1,0 +1,101 @@
+#include "harness/observe.hpp"
+
+namespace lab {
+namespace {
+
+std::int64_t monotonic_ns() { return Clock::now().time_since_epoch() / 1ns; }
+
+// Only for the picture's sake: a server that has gone back to sleep gives tidier rows.
+void let_settle() { std::this_thread::sleep_for(2ms); }
+
+void exchange(Trial& trial, int count) {
+  trial.start();
+  trial.step(cat(count, " clients each send one line, read the reply, and close"));
+  Words garbled;
+  for (int index = 0; index < count; ++index) {
+    const std::string line = cat("hi ", index + 1, '\n');
+    let_settle();
+    Client client = trial.connect();
+    let_settle();
+    client.echo(line);
+    let_settle();
+    client.half_close();
+    const std::string reply = line + client.receive_rest();
+    if (reply != line)
+      garbled.push_back(cat("sent ", printable(line), " but received ", printable(reply)));
+  }
+  let_settle();
+  trial.figure("end_ns", static_cast<double>(monotonic_ns()));
+  if (!garbled.empty())
+    throw Failure(Symptom::duplicated_bytes,
+                  cat(garbled.size(), " of ", count, " clients got extra bytes; one ", garbled[0]));
+  trial.found("every client got exactly its own bytes back");
+}
+
+}  // namespace
+
+Scenario small_exchange(int clients) {
+  return {"exchange", "Each client sends one line.",
+          "it is not an echo server, or two handlers had one client",
+          [clients](Trial& trial) { exchange(trial, clients); }};
+}
+
+Observation observe(const ServerSpec& server, const Scenario& scenario, Conditions conditions) {
+  if (!conditions.recording) conditions.recording = std::make_shared<Recording>();
+  const Recording& recording = *conditions.recording;
+  Observation seen{.cell = run_cell(server, scenario, conditions)};
+  std::vector<Record> records = recording.records();
+  const auto end = seen.cell.outcome.figures.find("end_ns");  // what follows is only the shutdown
+  if (end != seen.cell.outcome.figures.end())
+    std::erase_if(records, [&](const Record& record) {
+      return static_cast<double>(record.end_ns) > end->second;
+    });
+  seen.trace = read_trace(records);
+  seen.findings = examine(seen.trace);
+  const bool crashed = seen.cell.outcome.symptom == Symptom::crash;
+  seen.observable = recording.saw_receives() || (crashed && !records.empty());
+  if (crashed) seen.trace.cut_short = seen.cell.outcome.finding;
+  if (recording.overflowed()) seen.trace.cut_short = "the record buffer was full";
+  return seen;
+}
+
+CallCounts count_calls(Trial& trial) {
+  const std::string message(64, 'm');
+  Client client = trial.connect();
+  const auto round_trip = [&] {
+    if (!trial.spec().racy()) return void(client.echo(message));
+    client.send(message);  // and take whatever comes, or nothing
+    if (client.readable_within(50ms)) client.try_receive(1 << 16);
+  };
+  round_trip();
+  let_settle();
+  trial.step(cat("count the server's calls during ", CallCounts::messages, " messages"));
+  const std::int64_t start = monotonic_ns();
+  for (int sent = 0; sent < CallCounts::messages; ++sent) round_trip();
+  let_settle();
+  if (!trial.record().saw_receives()) throw Skip(cannot_observe);
+  if (trial.record().overflowed()) throw Skip("too many calls to count");
+
+  CallCounts counts;
+  for (const Record& record : trial.record().records()) {
+    if (record.end_ns < start || record.call == Call::ready || record.call == Call::name_thread)
+      continue;
+    const double share = static_cast<double>(record.repeats) / CallCounts::messages;
+    counts.by_call[name_of(record.call)] += share;
+    counts.total += share;
+  }
+  return counts;
+}
+
+std::optional<CallCounts> calls_per_message(const ServerSpec& server) {
+  std::optional<CallCounts> counts;
+  const auto count = [&](Trial& trial) {
+    trial.record();
+    trial.start();
+    counts = count_calls(trial);
+  };
+  Trial::run({.run = count}, server);
+  return counts;
+}
+
+}  // namespace lab

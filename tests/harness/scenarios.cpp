@@ -1,0 +1,32 @@
+#include "harness/scenarios.hpp"
+
+namespace lab {
+namespace {
+
+Scenarios joined(std::initializer_list<Scenarios> groups) {
+  Scenarios all;
+  for (const Scenarios& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+}  // namespace
+
+const Scenarios& all_scenarios() {
+  static const Scenarios all =
+      joined({byte_scenarios(), lifetime_scenarios(), resource_scenarios(), stall_scenarios(),
+              race_scenarios(), process_scenarios(), fault_scenarios()});
+  return all;
+}
+
+const Scenarios& gradable_scenarios() {
+  static const Scenarios all =
+      joined({all_scenarios(), selector_lab_scenarios(), idle_lab_scenarios(),
+              balance_lab_scenarios(), redis_lab_scenarios()});
+  return all;
+}
+
+const Scenario& find_scenario(std::string_view name, const Scenarios& among) {
+  return find_named(among, name, "scenario");
+}
+
+}  // namespace lab

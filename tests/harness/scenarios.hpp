@@ -1,0 +1,42 @@
+// Every scenario, and the moves that several of them share.
+#pragma once
+
+#include "harness/trial.hpp"
+
+namespace lab {
+
+using Scenarios = std::vector<Scenario>;
+
+// Those of the matrix.
+const Scenarios& all_scenarios();
+// Those, and the ones that only a finished lab can pass.
+const Scenarios& gradable_scenarios();
+// Throws std::invalid_argument, listing the names.
+const Scenario& find_scenario(std::string_view name, const Scenarios& among = all_scenarios());
+
+// One file each, under scenarios/.
+Scenarios byte_scenarios();
+Scenarios lifetime_scenarios();
+Scenarios resource_scenarios();
+Scenarios stall_scenarios();
+Scenarios race_scenarios();
+Scenarios process_scenarios();
+Scenarios fault_scenarios();
+// And under labs/.
+Scenarios selector_lab_scenarios();
+Scenarios idle_lab_scenarios();
+Scenarios balance_lab_scenarios();
+Scenarios redis_lab_scenarios();
+
+// A healthy server answers well within this, even on a busy machine.
+constexpr Duration prompt = 2s;
+constexpr std::size_t mebibyte = 1 << 20;
+
+// Sends without reading until the server has taken nothing for `quiet`. Returns the bytes taken.
+std::size_t clog(Client& client, Duration quiet, std::size_t most = 256 * mebibyte);
+// Fails with `spins` unless the server's CPU time all but stands still. Returns the percentage.
+double expect_idle_cpu(Trial& trial);
+// Fails with `leaks_descriptors` unless the server's count comes down to `baseline`.
+void expect_descriptors(Trial& trial, long baseline);
+
+}  // namespace lab

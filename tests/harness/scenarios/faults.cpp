@@ -1,0 +1,38 @@
+// Rare but legal results of system calls, injected by the microscope.
+#include "harness/scenarios.hpp"
+
+namespace lab {
+namespace {
+
+void echo_under(Trial& trial, const NamedFault& fault) {
+  constexpr std::size_t count = 12;
+  if (trial.spec().uses_io_uring()) throw Skip(cannot_observe);
+  Recording& recording = trial.record();
+  recording.inject(fault.fault);
+  trial.start();
+  trial.step(cat(count, " clients echo random bytes under ", fault.name, " (seed ",
+                 recording.seed(), ")"));
+  std::vector<Client> clients = trial.connect_served(count);
+  for (std::size_t round = 0; round < 2; ++round)
+    for (std::size_t i = 0; i < count; ++i)
+      clients[i].echo(random_bytes(100 + 2000 * round + i, i));
+  trial.step("each shuts down writing, and expects nothing more");
+  for (Client& client : clients) client.half_close();
+  for (Client& client : clients) client.expect_end();
+
+  if (!recording.saw_receives()) throw Skip(cannot_observe);
+  if (recording.injected() == 0) throw Skip("the server makes no call that this fault applies to");
+  trial.found(cat("every byte came back, with ", recording.injected(), " faults injected"));
+}
+
+}  // namespace
+
+Scenarios fault_scenarios() {
+  Scenarios scenarios;
+  for (const NamedFault& fault : named_faults())
+    scenarios.push_back({fault.name, fault.action, fault.likely_cause,
+                         [&fault](Trial& trial) { echo_under(trial, fault); }});
+  return scenarios;
+}
+
+}  // namespace lab

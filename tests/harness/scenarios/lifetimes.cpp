@@ -1,0 +1,83 @@
+// Connections that end badly, and the descriptors that they leave behind.
+#include "harness/scenarios.hpp"
+
+namespace lab {
+namespace {
+
+// Repeats `abuse` beside one well-behaved client, which must not notice.
+void beside_bystander(Trial& trial, int times, const std::string& what,
+                      const std::function<void(Client&)>& abuse) {
+  trial.start();
+  std::vector<Client> bystander = trial.connect_served(1);
+  const long baseline = open_descriptors(trial.process().family());
+  trial.step(cat(times, " times: ", what, ", then ping on a bystander's connection"));
+  for (int round = 0; round < times; ++round) {
+    abuse(trial.connect_served(1)[0]);
+    bystander[0].echo("still here\n");
+  }
+  expect_descriptors(trial, baseline);
+  trial.found(cat("unharmed after ", times, " of them, with no descriptor left over"));
+}
+
+void resets(Trial& trial) {
+  const std::string stream = random_bytes(mebibyte / 4, 50);
+  beside_bystander(trial, 50, "send up to 256 KiB and close without reading", [&](Client& client) {
+    client.try_send(stream);
+    client.half_close();  // a reset after this makes the server's next send raise SIGPIPE
+    client.close();
+  });
+}
+
+void close_race(Trial& trial) {
+  beside_bystander(trial, 1000, "make the server close, and reset at the same moment",
+                   [](Client& client) {
+                     client.half_close();
+                     client.reset();
+                   });
+}
+
+void reused_descriptor(Trial& trial) {
+  constexpr Duration deadline = 1500ms;
+  const bool timed = trial.spec().has("--idle-ms");
+  trial.start(timed ? Words{"--idle-ms", cat(in_ms(deadline))} : Words{});
+  trial.step("100 times: A sends and resets, then B connects and expects only its own bytes");
+  for (int round = 0; round < 100; ++round) {
+    Client first = std::move(trial.connect_served(1)[0]);
+    first.send("last words of A\n");
+    first.reset();
+    trial.connect().echo("this is B\n");
+  }
+  trial.found("no event meant for a closed client reached its successor");
+  if (!timed) return;
+  trial.step("one more B keeps talking until every A's idle deadline has passed");
+  Client last = trial.connect();
+  for (const Time end = Clock::now() + deadline + 200ms; Clock::now() < end;)
+    last.echo("B lives\n", {.between_reads = 20ms});
+  trial.found("no event or timer meant for a closed client reached its successor");
+}
+
+}  // namespace
+
+void expect_descriptors(Trial& trial, long baseline) {
+  trial.step("count the server's descriptors");
+  long open = 0;
+  const auto back = [&] { return (open = open_descriptors(trial.process().family())) <= baseline; };
+  if (!eventually(trial.patience(), back))
+    throw Failure(Symptom::leaks_descriptors,
+                  cat(open, " descriptors are open; ", baseline, " were before"));
+}
+
+Scenarios lifetime_scenarios() {
+  return {
+      {"resets", "Stream data and close without reading, 50 times.",
+       "send lacks MSG_NOSIGNAL, or a failed call ends the server or skips the close", resets},
+      {"close-race", "Close from both ends together, 1,000 times.",
+       "a connection is closed twice, or not at all, when an error follows end of input",
+       close_race},
+      {"reused-descriptor", "Reset one client, and let the next take its descriptor.",
+       "a buffer, event or timer is kept by descriptor number and outlives its client",
+       reused_descriptor},
+  };
+}
+
+}  // namespace lab

@@ -1,0 +1,104 @@
+// The server as a process: signals, options and exit codes.
+#include <csignal>
+
+#include "harness/process_tree.hpp"
+#include "harness/scenarios.hpp"
+
+namespace lab {
+namespace {
+
+void stop_and_continue(Trial& trial) {
+  trial.start();
+  std::vector<Client> clients = trial.connect_served(Trial::threads);
+  trial.step("3 times: SIGSTOP, SIGCONT, then ping on old and new connections");
+  for (int round = 0; round < 3; ++round) {
+    const auto reaches = [&](char state) {
+      return eventually(trial.patience(), [&] {
+        char now = 0;
+        stat_fields(trial.process().pid()) >> now;
+        return now == state || now == 'Z';
+      });
+    };
+    reaches('S');  // asleep, so that the signal interrupts a wait
+    trial.process().signal(SIGSTOP);
+    reaches('T');
+    trial.process().signal(SIGCONT);
+    for (Client& client : clients) client.echo("awake?\n");
+    trial.connect_served(1);
+  }
+  trial.found("still serving after 3 interruptions");
+}
+
+Duration time_to_stop(Trial& trial, int signal) {
+  trial.start({"--slow-ms", "60000"});
+  Client slow = trial.connect();
+  Client clogged = trial.connect(4096);
+  trial.step(cat("clog one client, block another's handler, and send signal ", signal));
+  clog(clogged, 100ms);
+  slow.send("!");
+  slow.readable_within(50ms);
+  trial.expect_exit();
+  const Time sent = Clock::now();
+  trial.process().signal(signal);
+  const std::optional<int> status = trial.process().wait(trial.patience());
+  if (status != 0) throw Failure(Symptom::wrong_exit, "the server " + describe_exit(status));
+  return Clock::now() - sent;
+}
+
+void stop_while_clogged(Trial& trial) {
+  Duration longest{};
+  for (const int signal : {SIGINT, SIGTERM}) {
+    Duration took = time_to_stop(trial, signal);
+    if (took > 1s)
+      took = time_to_stop(trial, signal);  // once may be the machine; twice is the server
+    longest = std::max(longest, took);
+  }
+  const std::string finding =
+      cat("exit 0 within ", fixed(in_ms(longest), 0), " ms of SIGINT and of SIGTERM");
+  if (longest > 1s) throw Failure(Symptom::wrong_exit, finding + ", which is over a second");
+  trial.found(finding);
+}
+
+void expect_refusal(Trial& trial, const Words& arguments, int code, const std::string& mention) {
+  trial.step("start the server " + join(arguments, " "));
+  Words words{"--port", "0"};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  const Finished run = run_program({command_line_of(trial.spec(), words)}, trial.patience());
+  if (run.status != code || !contains(run.errors, mention))
+    throw Failure(Symptom::wrong_exit,
+                  cat("expected exit code ", code, " and a message with ", mention, "\nthe server ",
+                      describe_exit(run.status), " and said ", printable(run.errors, 100)));
+}
+
+void bad_options(Trial& trial) {
+  std::vector<Words> calls{{"--no-such-option"},  {"--port"},
+                           {"--port", "65536"},   {"--port", "80x"},
+                           {"--port", ""},        {"--slow-ms", "-1"},
+                           {"--host", "nowhere"}, {"--work-us", "99999999999999999999"}};
+  if (trial.spec().has("--threads")) calls.push_back({"--threads", "0"});
+  for (const Words& call : calls) expect_refusal(trial, call, 2, call[0]);
+  trial.found(cat(calls.size(), " wrong calls each gave exit 2 and named the option"));
+}
+
+void busy_port(Trial& trial) {
+  const Listener occupant(Address("127.0.0.1", 0));
+  expect_refusal(trial, {"--port", cat(port_of(occupant.address()))}, 1, "--port");
+  trial.found("exit 1, and the message suggests --port");
+}
+
+}  // namespace
+
+Scenarios process_scenarios() {
+  return {
+      {"stop-and-continue", "Send SIGSTOP, then SIGCONT.",
+       "EINTR from the wait is treated as fatal", stop_and_continue},
+      {"stop-while-clogged", "Send SIGINT or SIGTERM while one client is clogged and one is slow.",
+       "a loop or a sleep never looks at the stop request", stop_while_clogged, true},
+      {"bad-options", "Start with unknown options and wrong values.",
+       "an option is ignored, or its value is not checked", bad_options, true},
+      {"busy-port", "Start on a port that is taken.", "the result of bind is not checked",
+       busy_port, true},
+  };
+}
+
+}  // namespace lab

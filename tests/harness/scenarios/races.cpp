@@ -1,0 +1,70 @@
+// Two handlers in one connection: does it happen, and does the damage stay in that connection?
+#include "harness/scenarios.hpp"
+
+namespace lab {
+namespace {
+
+void race(Trial& trial) {
+  constexpr int attempts = 10;
+  const std::string line = "hello\n";
+  if (!trial.spec().foreign() && !trial.spec().has("--race-window-ms"))
+    throw Skip("it has no --race-window-ms");
+  trial.start({"--race-window-ms", "20"});
+  trial.step(cat("up to ", attempts, " times: send one line, and read until the server closes"));
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    Client client = trial.connect();
+    client.echo(line);
+    client.half_close();
+    const std::string reply = line + client.receive_rest();
+    if (reply == line) continue;
+    const std::string seen = cat("sent ", printable(line), ", received ", printable(reply, 24));
+    if (!replace_all(reply, line, "").empty()) throw Failure(Symptom::wrong_bytes, seen);
+    throw Failure(Symptom::duplicated_bytes,
+                  cat(seen, " (", reply.size() / line.size(), " copies)"));
+  }
+  trial.found(cat("sent ", printable(line), " ", attempts, " times, and each came back once"));
+}
+
+// Asks less than an echo, so that a racy server can pass: any amount, but only the client's own.
+void crosstalk(Trial& trial) {
+  constexpr std::size_t count = 32;
+  constexpr int rounds = 20;
+  trial.start();
+  trial.step(
+      cat(rounds, " times: ", count, " clients each send their own letter; half leave at once"));
+  std::size_t returned = 0;
+  for (int round = 0; round < rounds; ++round) {
+    const auto letter = [](std::size_t i) { return static_cast<char>('A' + i); };
+    std::vector<Client> clients;
+    for (std::size_t i = 0; i < count; ++i) {
+      clients.push_back(trial.connect());
+      clients[i].send(std::string(64, letter(i)));
+      clients[i].readable_within(1ms);
+      clients[i].half_close();
+      if (i % 2 == 1) clients[i].reset();
+    }
+    for (std::size_t i = 0; i < count; i += 2) {
+      const std::string reply = clients[i].receive_rest();
+      returned += reply.size();
+      const std::size_t stray = reply.find_first_not_of(letter(i));
+      if (stray != std::string::npos)
+        throw Failure(Symptom::wrong_bytes,
+                      cat("client ", letter(i), " received ", printable(reply.substr(stray), 16)));
+    }
+  }
+  if (returned == 0) throw Failure(Symptom::cut_off, "no client received anything");
+  trial.found(cat("all ", returned, " bytes that came back went to their sender"));
+}
+
+}  // namespace
+
+Scenarios race_scenarios() {
+  return {
+      {"race", "Pause 20 ms before each send, and send one line.",
+       "the selector reports a socket again while a handler thread still has it", race},
+      {"crosstalk", "32 clients come and go, each sending only its own letter.",
+       "a descriptor or buffer is used after its client has closed", crosstalk},
+  };
+}
+
+}  // namespace lab

@@ -1,0 +1,171 @@
+// Can one client hold up the others? A stall counts only if its victims are served afterwards.
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "harness/scenarios.hpp"
+
+namespace lab {
+namespace {
+
+constexpr Duration slow_handler_time = 1200ms;
+constexpr std::size_t victim_count = 2 * std::size_t{Trial::threads};
+
+// `waits[0]` is the culprit's. Round robin puts every third client on the culprit's thread.
+void judge_waits(Trial& trial, const std::vector<Duration>& waits, Duration too_long,
+                 const std::string& aftermath) {
+  Words shown;
+  std::vector<std::size_t> stalled;
+  for (std::size_t i = 1; i < waits.size(); ++i) {
+    shown.push_back(fixed(in_ms(waits[i]), waits[i] < 10ms ? 1 : 0));
+    if (waits[i] >= too_long) stalled.push_back(i);
+  }
+  trial.figure("stalled", static_cast<double>(stalled.size()));
+  trial.figure("others", victim_count);
+  const std::string finding = cat("the others' longest waits: ", join(shown, ", "), " ms");
+  trial.found(finding);
+  if (stalled.empty()) return;
+  const std::vector<std::size_t> same_thread{Trial::threads, victim_count};
+  Symptom symptom = stalled == same_thread ? Symptom::stalls_its_thread : Symptom::stalls_some;
+  if (stalled.size() == victim_count) symptom = Symptom::stalls_everyone;
+  throw Failure(symptom, finding + aftermath);
+}
+
+// A culprit, and the clients that ping beside it.
+class Neighbours {
+ public:
+  Neighbours(Trial& trial, int culprit_buffer) : trial_(trial) {
+    clients_.push_back(trial.connect(culprit_buffer));
+    culprit().echo("hello\n");
+    for (Client& victim : trial.connect_served(victim_count)) clients_.push_back(std::move(victim));
+  }
+
+  Client& culprit() { return clients_[0]; }
+
+  // Returns whether all were answered promptly.
+  bool ping_all() {
+    pinged_ = Clock::now();
+    for (std::size_t i = 1; i <= victim_count; ++i) {
+      clients_[i].send("?");
+      waiting_.push_back(i);
+    }
+    for (std::size_t i = 1; i <= victim_count; ++i)  // a short look first, to time the lucky ones
+      if (clients_[i].readable_within(pinged_ + 50ms - Clock::now())) collect(i);
+    for (const std::size_t i : std::vector(waiting_))
+      if (clients_[i].readable_within(pinged_ + prompt - Clock::now())) collect(i);
+    return waiting_.empty();
+  }
+
+  void release_and_judge() {
+    trial_.step("close that client; whoever still waits must now be served");
+    culprit().reset();
+    while (!waiting_.empty()) collect(waiting_.front());
+    judge_waits(trial_, waits_, prompt, ", ending only when that client left");
+  }
+
+ private:
+  void collect(std::size_t i) {
+    clients_[i].expect("?");
+    waits_[i] = std::max(waits_[i], Clock::now() - pinged_);
+    std::erase(waiting_, i);
+  }
+
+  Trial& trial_;
+  std::vector<Client> clients_;
+  std::vector<Duration> waits_ = std::vector<Duration>(1 + victim_count);
+  std::vector<std::size_t> waiting_;
+  Time pinged_;
+};
+
+void never_reads(Trial& trial) {
+  // The sender also stands still while the server works through what the kernel holds for it, at
+  // one read or more per round of pings. This many rounds are enough to fill a send buffer.
+  constexpr int quiet_rounds = 600;
+  trial.start();
+  Neighbours neighbours(trial, 4096);
+  trial.step(cat("one client sends and never reads, while ", victim_count, " others ping"));
+  std::size_t taken = 0;
+  for (int quiet = 0; quiet < quiet_rounds && neighbours.ping_all(); ++quiet) {
+    const std::size_t more = taken < 64 * mebibyte ? clog(neighbours.culprit(), 0s, mebibyte) : 0;
+    taken += more;
+    if (more > 0) quiet = 0;
+  }
+  neighbours.release_and_judge();
+}
+
+// Client 0 sets off the handler while the others keep pinging. Returns each one's longest wait.
+std::vector<Duration> waits_beside_slow_handler(std::vector<Client>& clients) {
+  const std::shared_future<Duration> slow =
+      std::async(std::launch::async, [&] { return clients[0].echo("!"); });
+  std::vector<std::future<Duration>> others;
+  for (std::size_t i = 1; i < clients.size(); ++i) {
+    others.push_back(std::async(std::launch::async, [slow, &client = clients[i]] {
+      Duration longest{};
+      while (slow.wait_for(10ms) != std::future_status::ready)
+        longest = std::max(longest, client.echo("?"));
+      return longest;
+    }));
+  }
+  std::vector<Duration> waits{slow.get()};
+  for (std::future<Duration>& other : others) waits.push_back(other.get());
+  return waits;
+}
+
+void slow_handler(Trial& trial) {
+  trial.start({"--slow-ms", cat(in_ms(slow_handler_time))});
+  std::vector<Client> clients = trial.connect_served(1 + victim_count);
+  trial.step(cat("one client sends '!', while ", victim_count, " others ping"));
+  const std::vector<Duration> waits = waits_beside_slow_handler(clients);
+  if (waits[0] < slow_handler_time) {
+    if (trial.spec().foreign()) throw Skip("it ignores --slow-ms");
+    throw Failure(Symptom::wrong_behaviour,
+                  cat("'!' was answered in only ", in_ms(waits[0]), " ms"));
+  }
+  judge_waits(trial, waits, slow_handler_time / 2, "");
+}
+
+// Keeps a client's input full and its output drained, until `done`.
+void flood_until(Client& client, const std::future<void>& done, std::atomic<std::size_t>& echoed) {
+  while (done.wait_for(0s) != std::future_status::ready) {
+    clog(client, 0s, mebibyte);
+    for (int reads = 0; reads < 16 && client.readable_within(reads == 0 ? 1ms : 0ms); ++reads) {
+      const std::optional<std::string> bytes = client.try_receive(mebibyte);
+      if (!bytes) throw Failure(Symptom::cut_off, "the server closed the flooding client");
+      echoed += bytes->size();
+    }
+  }
+}
+
+void flood(Trial& trial) {
+  // A little work per read keeps the server slower than the flood, so its input never runs dry.
+  trial.start(trial.spec().foreign() ? Words{} : Words{"--work-us", "500"});
+  Neighbours neighbours(trial, 0);
+  trial.step(cat("one client sends and reads flat out, while ", victim_count, " others ping"));
+  std::atomic<std::size_t> echoed = 0;
+  std::future<void> flooder;
+  {
+    std::promise<void> end_of_scope;  // ends the flood, however the scope is left
+    flooder = std::async(std::launch::async, [&, done = end_of_scope.get_future()] {
+      flood_until(neighbours.culprit(), done, echoed);
+    });
+    for (int round = 0; round<30; round += echoed> mebibyte ? 1 : 0)
+      if (flooder.wait_for(0s) == std::future_status::ready || !neighbours.ping_all()) break;
+  }
+  flooder.get();
+  neighbours.release_and_judge();
+}
+
+}  // namespace
+
+Scenarios stall_scenarios() {
+  return {
+      {"never-reads", "One client sends and never reads, while six others ping.",
+       "a handler retries or blocks in send, instead of waiting for write readiness", never_reads},
+      {"flood", "One client floods and reads, while six others ping.",
+       "a handler reads until EAGAIN with no limit per turn", flood},
+      {"slow-handler", "One client's handler blocks for 1.2 s, while six others ping.",
+       "application logic runs on a thread that other clients need", slow_handler},
+  };
+}
+
+}  // namespace lab

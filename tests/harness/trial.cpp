@@ -1,0 +1,100 @@
+#include "harness/trial.hpp"
+
+#include <csignal>
+
+namespace lab {
+
+Trial::Trial(const ServerSpec& spec, Conditions conditions)
+    : spec_(spec),
+      conditions_(std::move(conditions)),
+      end_(Clock::now() + conditions_.time_limit) {}
+
+Outcome Trial::run(const Scenario& scenario, const ServerSpec& spec, Conditions conditions) {
+  Trial trial(spec, std::move(conditions));
+  try {
+    if (scenario.needs_our_contract && spec.foreign())
+      throw Skip("our options and exit codes are not asked of other servers");
+    scenario.run(trial);
+  } catch (const Skip& skip) {
+    trial.outcome_.skipped = true;
+    trial.found(skip.what());
+  } catch (const Failure& failure) {
+    trial.conclude(failure);
+    // A dying server drops its clients a moment before its exit is known.
+    if (trial.server_ && failure.symptom == Symptom::cut_off) trial.process().wait(500ms);
+  }
+  try {
+    trial.finish_server();
+  } catch (const Failure& failure) {
+    const bool worse = failure.symptom != Symptom::wrong_exit;
+    if (worse || trial.outcome_.passed()) trial.conclude(failure);
+  }
+  return trial.outcome_;
+}
+
+void Trial::conclude(const Failure& failure) {
+  outcome_.skipped = false;
+  outcome_.symptom = failure.symptom;
+  outcome_.finding = failure.what();
+}
+
+Recording& Trial::record() {
+  if (!conditions_.recording) conditions_.recording = std::make_shared<Recording>();
+  return *conditions_.recording;
+}
+
+void Trial::start(const Words& arguments, int descriptor_limit) {
+  finish_server();
+  Launch extra{.descriptor_limit = descriptor_limit, .directory = conditions_.directory};
+  if (spec_.has("--threads")) extra.arguments = {"--threads", cat(threads)};
+  for (const Words* more : {&std::as_const(conditions_.arguments), &arguments})
+    extra.arguments.insert(extra.arguments.end(), more->begin(), more->end());
+  if (conditions_.recording) extra.environment = conditions_.recording->environment();
+
+  step(trimmed("start the server " + join(extra.arguments, " ")));
+  try {
+    server_.emplace(spec_, extra, 2 * patience());
+  } catch (const Failure&) {
+    if (!spec_.foreign() || (arguments.empty() && descriptor_limit == 0)) throw;
+    const Server plain(spec_, {}, 2 * patience());  // if this fails too, the failure stands
+    throw Skip(arguments.empty() ? cat("it does not start with ", descriptor_limit, " descriptors")
+                                 : "it has no " + arguments[0]);
+  }
+}
+
+void Trial::finish_server() {
+  if (!server_) return;
+  const bool exit_expected = std::exchange(exit_expected_, false);
+  const bool crashed = !exit_expected && server_->has_died();
+  outcome_.exit_status = process().wait(0s);
+  const bool must_stop = !crashed && !exit_expected && !spec_.foreign();
+  if (must_stop) process().signal(SIGTERM);
+  const std::optional<int> status = process().wait(must_stop ? patience() : 0s);
+  const std::string errors = process().errors();
+  server_.reset();
+
+  outcome_.errors = last_lines(errors, 8);
+  for (const char* marker : {"Sanitizer:", "runtime error:"}) {
+    if (!contains(errors, marker)) continue;
+    throw Failure(Symptom::sanitizer_report, errors.substr(errors.find(marker), 3000));
+  }
+  if (crashed) throw Failure(Symptom::crash, "the server " + describe_exit(status));
+  if (must_stop && status != 0)
+    throw Failure(status ? Symptom::crash : Symptom::wrong_exit,
+                  "after SIGTERM the server " + describe_exit(status));
+}
+
+Client Trial::connect(int receive_buffer) {
+  return {server_->address(), {patience(), end_}, receive_buffer};
+}
+
+std::vector<Client> Trial::connect_served(int count) {
+  std::vector<Client> clients;
+  for (int index = 0; index < count; ++index) {
+    clients.push_back(connect());
+    clients.back().echo(cat("hello ", index, '\n'));
+  }
+  return clients;
+}
+
+}  // namespace lab

@@ -1,0 +1,9 @@
+# The harness uses the stages' plumbing too, from stage 5's copy.
+test_includes = include_directories('.', '../stage5_pipeline')
+
+source_root = '-DSOURCE_ROOT=R"(@0@)"'.format(meson.project_source_root())
+
+subdir('microscope')
+subdir('harness')
+subdir('fixtures')
+subdir('tool')

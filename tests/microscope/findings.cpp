@@ -1,0 +1,145 @@
+#include "microscope/findings.hpp"
+
+#include <sys/epoll.h>
+
+namespace lab {
+namespace {
+
+std::string list_some(Words names) {
+  constexpr std::size_t most = 6;
+  const std::size_t count = names.size();
+  if (count <= most) return join(names, ", ");
+  names.resize(most - 1);
+  return cat(join(names, ", "), " and ", count - names.size(), " more");
+}
+
+std::string list_threads(const Trace& trace, const std::set<std::size_t>& threads) {
+  Words names;
+  for (const std::size_t thread : threads) names.push_back(trace.threads[thread].name);
+  return list_some(names);
+}
+
+// Reports of one client's readiness, with no call in between that could have used it up, and then
+// as many calls as there were reports.
+struct Episode {
+  std::vector<Row*> reports;
+  std::vector<Row*> calls;
+};
+
+std::vector<Episode> repeated_reports(Trace& trace, std::uint32_t event, Call answer) {
+  std::vector<Episode> episodes;
+  std::map<Subject, std::vector<Row*>> unanswered;
+  std::map<Subject, std::size_t> latest;  // episode
+  std::set<Subject> edge_triggered;       // whose every report is news
+  for (Row& row : trace.rows) {
+    const Subject subject = row.record.subject;
+    if (row.record.call == Call::add && (row.record.detail & EPOLLET) != 0)
+      edge_triggered.insert(subject);
+    for (const Readiness& ready : row.ready) {
+      const bool watched = ready.subject.is_client() && !edge_triggered.contains(ready.subject);
+      if (watched && (ready.events & event) != 0) unanswered[ready.subject].push_back(&row);
+    }
+    if (row.record.call != answer) continue;
+    const std::vector<Row*> reports = std::exchange(unanswered[subject], {});
+    if (reports.size() > 1) {
+      latest[subject] = episodes.size();
+      episodes.push_back({.reports = reports});
+    }
+    if (!latest.contains(subject)) continue;
+    Episode& episode = episodes[latest[subject]];
+    if (episode.calls.size() < episode.reports.size()) episode.calls.push_back(&row);
+  }
+  return episodes;
+}
+
+void find_double_dispatch(Trace& trace, std::uint32_t event, Call answer, Words& findings) {
+  std::string example;
+  int count = 0;
+  for (const Episode& episode : repeated_reports(trace, event, answer)) {
+    std::set<std::size_t> threads;
+    for (const Row* call : episode.calls) threads.insert(call->thread);
+    if (threads.size() < 2) continue;
+    for (Row* report : episode.reports) report->reported_again |= report != episode.reports[0];
+    for (Row* call : episode.calls) call->contested = true;
+    if (count++ > 0) continue;
+    example = cat(name_of(episode.calls[0]->record.subject), " was reported ",
+                  event == EPOLLIN ? "readable " : "writable ", episode.reports.size(),
+                  " times before any thread acted, and then ", list_threads(trace, threads),
+                  " each called ", name_of(answer));
+  }
+  if (count > 0)
+    findings.push_back(cat("The same readiness was dispatched twice or more: ", example,
+                           count > 1 ? cat(" (", count, " such cases).") : "."));
+}
+
+void find_overlaps(Trace& trace, Words& findings) {
+  std::map<Subject, Row*> last_to_end;
+  std::string example;
+  int count = 0;
+  for (Row& row : trace.rows) {
+    if (!row.moves_bytes() || row.record.repeats > 1) continue;
+    Row*& other = last_to_end[row.record.subject];
+    if (other != nullptr && other->thread != row.thread &&
+        row.record.start_ns < other->record.end_ns) {
+      row.overlaps = other->overlaps = true;
+      if (count++ == 0)
+        example = cat(trace.threads[row.thread].name, " called ", name_of(row.record.call), " on ",
+                      name_of(row.record.subject), " while ", trace.threads[other->thread].name,
+                      " was still in ", name_of(other->record.call));
+    }
+    if (other == nullptr || row.record.end_ns > other->record.end_ns) other = &row;
+  }
+  if (count > 0)
+    findings.push_back(cat("Two threads were inside one socket: ", example,
+                           count > 1 ? cat(" (", count, " such cases).") : "."));
+}
+
+void find_spin(const Trace& trace, Words& findings) {
+  const Row* worst = nullptr;
+  for (const Row& row : trace.rows)
+    if (row.spins() && (worst == nullptr || row.record.repeats > worst->record.repeats))
+      worst = &row;
+  if (worst == nullptr) return;
+  const Record& record = worst->record;
+  findings.push_back(cat("A spin on EAGAIN: ", trace.threads[worst->thread].name, " called ",
+                         name_of(record.call), " on ", name_of(record.subject), ' ', record.repeats,
+                         " times in a row, for ", (record.end_ns - record.start_ns) / 1'000'000,
+                         " ms."));
+}
+
+void list_who_served(const Trace& trace, Words& findings) {
+  constexpr std::size_t most = 8;
+  std::map<std::set<std::size_t>, Words> clients_of;
+  for (const auto& served : threads_by_client(trace))
+    clients_of[served.second].push_back(name_of(served.first));
+  std::size_t listed = 0;
+  for (const auto& group : clients_of)
+    if (++listed <= most)
+      findings.push_back(
+          cat(list_threads(trace, group.first), " served ", list_some(group.second), "."));
+  if (listed > most)
+    findings.push_back(cat(listed - most, " more sets of threads served the other clients."));
+}
+
+}  // namespace
+
+std::map<Subject, std::set<std::size_t>> threads_by_client(const Trace& trace) {
+  std::map<Subject, std::set<std::size_t>> threads;
+  for (const Row& row : trace.rows)
+    if (row.moves_bytes()) threads[row.record.subject].insert(row.thread);
+  return threads;
+}
+
+Words examine(Trace& trace) {
+  Words findings;
+  find_double_dispatch(trace, EPOLLOUT, Call::send, findings);
+  find_double_dispatch(trace, EPOLLIN, Call::receive, findings);
+  find_overlaps(trace, findings);
+  find_spin(trace, findings);
+  if (findings.empty())
+    findings.emplace_back("No double dispatch, overlap or spin was seen in this run.");
+  list_who_served(trace, findings);
+  return findings;
+}
+
+}  // namespace lab

@@ -1,0 +1,218 @@
+// The library that is preloaded into a server. Its functions stand in for libc's.
+#undef _FORTIFY_SOURCE  // which would define some of them inline
+#undef _FILE_OFFSET_BITS
+
+#include <dlfcn.h>
+#include <sys/eventfd.h>
+
+#include "calls.hpp"
+
+// libc's function of that name.
+#define REAL(name)                                                                       \
+  [] {                                                                                   \
+    static std::atomic<void*> found;                                                     \
+    if (found.load(relaxed) == nullptr) found.store(::dlsym(RTLD_NEXT, #name), relaxed); \
+    return reinterpret_cast<decltype(&name)>(found.load(relaxed)); /* NOLINT */          \
+  }()
+
+using namespace lab;
+
+[[gnu::constructor]] static void load() { open_recording(); }
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// Receiving and sending ---------------------------------------------------------------------------
+
+ssize_t read(int fd, void* data, size_t size) {
+  return transfer(Call::receive, fd, data, size, 0,
+                  [&](size_t n) { return REAL(read)(fd, data, n); });
+}
+
+ssize_t write(int fd, const void* data, size_t size) {
+  return transfer(Call::send, fd, data, size, 0,
+                  [&](size_t n) { return REAL(write)(fd, data, n); });
+}
+
+ssize_t recvfrom(int fd, void* data, size_t size, int flags, sockaddr* from, socklen_t* length) {
+  return transfer(Call::receive, fd, data, size, flags,
+                  [&](size_t n) { return REAL(recvfrom)(fd, data, n, flags, from, length); });
+}
+
+ssize_t sendto(int fd, const void* data, size_t size, int flags, const sockaddr* to,
+               socklen_t length) {
+  return transfer(Call::send, fd, data, size, flags,
+                  [&](size_t n) { return REAL(sendto)(fd, data, n, flags, to, length); });
+}
+
+ssize_t recv(int fd, void* data, size_t size, int flags) {
+  return transfer(Call::receive, fd, data, size, flags,
+                  [&](size_t n) { return REAL(recv)(fd, data, n, flags); });
+}
+
+ssize_t send(int fd, const void* data, size_t size, int flags) {
+  return transfer(Call::send, fd, data, size, flags,
+                  [&](size_t n) { return REAL(send)(fd, data, n, flags); });
+}
+
+ssize_t readv(int fd, const iovec* pieces, int count) {
+  return transfer_pieces(
+      Call::receive, fd, pieces, static_cast<size_t>(count), 0,
+      [&](const iovec* some, size_t n) { return REAL(readv)(fd, some, static_cast<int>(n)); });
+}
+
+ssize_t writev(int fd, const iovec* pieces, int count) {
+  return transfer_pieces(
+      Call::send, fd, pieces, static_cast<size_t>(count), 0,
+      [&](const iovec* some, size_t n) { return REAL(writev)(fd, some, static_cast<int>(n)); });
+}
+
+ssize_t recvmsg(int fd, msghdr* message, int flags) {
+  return transfer_message(Call::receive, fd, message, flags, REAL(recvmsg));
+}
+
+ssize_t sendmsg(int fd, const msghdr* message, int flags) {
+  return transfer_message(Call::send, fd, message, flags, REAL(sendmsg));
+}
+
+// Waiting -----------------------------------------------------------------------------------------
+
+int epoll_wait(int selector, epoll_event* events, int most, int timeout) {
+  return wait_on_selector(selector, events, timeout != 0,
+                          [&] { return REAL(epoll_wait)(selector, events, most, timeout); });
+}
+
+int epoll_pwait(int selector, epoll_event* events, int most, int timeout, const sigset_t* mask) {
+  return wait_on_selector(selector, events, timeout != 0,
+                          [&] { return REAL(epoll_pwait)(selector, events, most, timeout, mask); });
+}
+
+int epoll_pwait2(int selector, epoll_event* events, int most, const timespec* timeout,
+                 const sigset_t* mask) {
+  const bool would_sleep = timeout == nullptr || timeout->tv_sec != 0 || timeout->tv_nsec != 0;
+  return wait_on_selector(selector, events, would_sleep, [&] {
+    return REAL(epoll_pwait2)(selector, events, most, timeout, mask);
+  });
+}
+
+int poll(pollfd* fds, nfds_t size, int timeout) {
+  return wait_in_poll(fds, size, [&] { return REAL(poll)(fds, size, timeout); });
+}
+
+int ppoll(pollfd* fds, nfds_t size, const timespec* timeout, const sigset_t* mask) {
+  return wait_in_poll(fds, size, [&] { return REAL(ppoll)(fds, size, timeout, mask); });
+}
+
+int select(int size, fd_set* in, fd_set* out, fd_set* odd, timeval* timeout) {
+  return wait_in_select(size, in, out, [&] { return REAL(select)(size, in, out, odd, timeout); });
+}
+
+int pselect(int size, fd_set* in, fd_set* out, fd_set* odd, const timespec* timeout,
+            const sigset_t* mask) {
+  return wait_in_select(size, in, out,
+                        [&] { return REAL(pselect)(size, in, out, odd, timeout, mask); });
+}
+
+int epoll_ctl(int selector, int operation, int fd, epoll_event* event) noexcept {
+  const Call call = operation == EPOLL_CTL_ADD   ? Call::add
+                    : operation == EPOLL_CTL_MOD ? Call::modify
+                                                 : Call::remove;
+  Record record = begin(call, subject_of(fd));
+  Known* entry = known(fd);
+  if (call != Call::remove && event != nullptr && entry != nullptr) {
+    record.detail = event->events;
+    entry->selector.store(selector, relaxed);
+    entry->events.store(event->events | EPOLLERR, relaxed);  // as the kernel does; never 0
+    entry->data.store(event->data.u64, relaxed);
+  }
+  return recorded(record, [&] { return REAL(epoll_ctl)(selector, operation, fd, event); });
+}
+
+// A fortified build, Ubuntu's default, calls these instead. They keep their bounds check. --------
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+ssize_t __read_chk(int fd, void* data, size_t size, size_t room) {
+  if (size > room) std::abort();
+  return read(fd, data, size);
+}
+
+ssize_t __recv_chk(int fd, void* data, size_t size, size_t room, int flags) {
+  if (size > room) std::abort();
+  return recv(fd, data, size, flags);
+}
+
+ssize_t __recvfrom_chk(int fd, void* data, size_t size, size_t room, int flags, sockaddr* from,
+                       socklen_t* length) {
+  if (size > room) std::abort();
+  return recvfrom(fd, data, size, flags, from, length);
+}
+
+int __poll_chk(pollfd* fds, nfds_t size, int timeout, size_t room) {
+  if (size > room / sizeof *fds) std::abort();
+  return poll(fds, size, timeout);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+// Descriptors -------------------------------------------------------------------------------------
+
+int listen(int fd, int backlog) noexcept {
+  if (subject_of(fd).kind != Subject::Kind::listener) classify(fd, Subject::Kind::listener);
+  return REAL(listen)(fd, backlog);
+}
+
+int accept(int fd, sockaddr* peer, socklen_t* length) {
+  return accept_client(fd, [&] { return REAL(accept)(fd, peer, length); });
+}
+
+int accept4(int fd, sockaddr* peer, socklen_t* length, int flags) {
+  return accept_client(fd, [&] { return REAL(accept4)(fd, peer, length, flags); });
+}
+
+int shutdown(int fd, int how) noexcept {
+  return recorded(begin(Call::shutdown, subject_of(fd)), [&] { return REAL(shutdown)(fd, how); });
+}
+
+int close(int fd) {
+  const Subject subject = subject_of(fd);
+  classify(fd, Subject::Kind::other);  // first: another thread may get the number at once
+  if (!subject.is_client()) return REAL(close)(fd);
+  return recorded(begin(Call::close, subject), [&] { return REAL(close)(fd); });
+}
+
+// Threads and their wake-ups ----------------------------------------------------------------------
+
+int eventfd(unsigned count, int flags) noexcept {
+  const int fd = REAL(eventfd)(count, flags);
+  classify(fd, Subject::Kind::wake_up);
+  return fd;
+}
+
+int eventfd_write(int fd, eventfd_t count) {
+  return recorded(begin(Call::wake_up, subject_of(fd)),
+                  [&] { return REAL(eventfd_write)(fd, count); });
+}
+
+int eventfd_read(int fd, eventfd_t* count) {
+  return recorded(begin(Call::clear_wake_up, subject_of(fd)),
+                  [&] { return REAL(eventfd_read)(fd, count); });
+}
+
+int pthread_create(pthread_t* thread, const pthread_attr_t* how, void* (*run)(void*),
+                   void* argument) noexcept {
+  Record record = begin(Call::start_thread);
+  const int error = REAL(pthread_create)(thread, how, run, argument);
+  if (error == 0) record.detail = *thread;
+  finish(record, error);
+  return error;
+}
+
+int pthread_setname_np(pthread_t thread, const char* name) noexcept {
+  Record record = begin(Call::name_thread);
+  record.detail = thread;
+  for (std::size_t i = 0; i + 1 < record.bytes.size() && name[i] != '\0'; ++i)
+    record.bytes[i] = name[i];
+  return recorded(record, [&] { return REAL(pthread_setname_np)(thread, name); });
+}
+
+}  // extern "C"
+#pragma GCC visibility pop

@@ -1,0 +1,68 @@
+#include "microscope/recording.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "harness/process.hpp"
+
+namespace lab {
+
+const std::vector<NamedFault>& named_faults() {
+  static const std::vector<NamedFault> faults{
+      {Fault::short_writes, "short-writes", "Make half of the sends take only a few bytes.",
+       "send's result is ignored, so what it did not take is lost"},
+      {Fault::short_reads, "short-reads", "Make half of the receives return only a few bytes.",
+       "one receive is taken to be one whole message"},
+      {Fault::interrupted, "eintr",
+       "Fail half of the waits, accepts, receives and sends with EINTR.",
+       "EINTR is treated as an error, when the call should be repeated"},
+      {Fault::spurious_eagain, "spurious-eagain",
+       "Fail half of the calls on ready sockets with EAGAIN.",
+       "readiness is taken as a promise, when it is only a hint"},
+      {Fault::aborted_accepts, "econnaborted", "Fail half of the accepts with ECONNABORTED.",
+       "any failure of accept is treated as fatal"},
+      {Fault::empty_wake_ups, "empty-wake-ups",
+       "Make each selector return with nothing, 1,000 times or more.",
+       "a wait is assumed to return at least one event"},
+  };
+  return faults;
+}
+
+const NamedFault& find_fault(std::string_view name) {
+  return find_named(named_faults(), name, "fault");
+}
+
+Recording::Recording(std::size_t capacity, std::uint64_t seed)
+    : library_(checked(::open((home_directory() / "tests/microscope/librecorder.so").c_str(),
+                              O_RDONLY | O_CLOEXEC),
+                       "opening librecorder.so")),
+      memory_(checked(::memfd_create("recording", MFD_CLOEXEC), "memfd_create")),
+      size_(sizeof(RecordingHeader) + capacity * sizeof(Slot)) {
+  checked(::ftruncate(memory_.fd(), static_cast<off_t>(size_)), "ftruncate");
+  void* mapping = ::mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, memory_.fd(), 0);
+  checked(mapping == MAP_FAILED ? -1 : 0, "mmap");
+  header_ = static_cast<RecordingHeader*>(mapping);
+  header_->capacity = capacity;
+  header_->seed = seed;
+}
+
+Recording::~Recording() { ::munmap(header_, size_); }
+
+// Through /proc, because LD_PRELOAD cannot hold a path with a space in it.
+Words Recording::environment() const {
+  const std::string ours = cat("/proc/", ::getpid(), "/fd/");
+  return {cat("LD_PRELOAD=", ours, library_.fd()),
+          cat(recording_variable, '=', ours, memory_.fd())};
+}
+
+std::vector<Record> Recording::records() const {
+  // The server can write to the header too, so the capacity comes from our own size.
+  const std::uint64_t count =
+      std::min<std::uint64_t>(header_->claimed, (size_ - sizeof(RecordingHeader)) / sizeof(Slot));
+  std::vector<Record> written;
+  for (const Slot* slot = header_->slots(); slot != header_->slots() + count; ++slot)
+    if (slot->written.load(std::memory_order_acquire)) written.push_back(slot->record);
+  return written;
+}
+
+}  // namespace lab

@@ -1,0 +1,87 @@
+// The memory that the recorder, inside a server, shares with the reader, inside the harness.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <compare>
+#include <cstdint>
+
+namespace lab {
+
+// Holds the path of that memory.
+constexpr const char* recording_variable = "REACTOR_LAB_RECORDING";
+
+enum class Call : std::uint8_t {
+  wait,   // epoll_wait and its variants
+  poll,   // poll and select
+  ready,  // not a call: one result of the wait before it
+  add,
+  modify,
+  remove,
+  accept,
+  receive,
+  send,
+  wake_up,
+  clear_wake_up,
+  start_thread,
+  name_thread,
+  shutdown,
+  close,
+};
+
+enum class Fault : std::uint8_t {
+  none,
+  short_writes,
+  short_reads,
+  interrupted,
+  spurious_eagain,
+  aborted_accepts,
+  empty_wake_ups,
+};
+
+// What a descriptor is. Unlike its number, this is never reused.
+struct Subject {
+  enum class Kind : std::uint32_t { other, listener, client, wake_up };
+  Kind kind = Kind::other;
+  std::uint32_t serial = 0;  // counts from 0 within its kind
+
+  bool is_client() const { return kind == Kind::client; }
+  auto operator<=>(const Subject&) const = default;
+};
+
+struct Record {
+  Call call{};
+  bool injected = false;
+  Subject subject;
+  int pid = 0;
+  int tid = 0;
+  std::uint64_t handle = 0;  // pthread_self()
+  std::uint64_t detail = 0;  // epoll events, or the handle of a new thread
+  std::int64_t result = 0;
+  int error = 0;
+  std::uint32_t repeats = 1;  // fruitless calls in a row share one record
+  std::int64_t start_ns = 0;  // CLOCK_MONOTONIC
+  std::int64_t end_ns = 0;
+  std::array<char, 16> bytes{};  // the first that were moved, or a thread's name
+};
+
+struct Slot {
+  Record record;
+  std::atomic<bool> written;
+};
+
+// The slots follow. Counters are relaxed, so recording puts no order on the server's threads.
+struct alignas(64) RecordingHeader {
+  std::uint64_t capacity;
+  std::uint64_t seed;
+  Fault fault;
+  std::atomic<std::uint64_t> claimed;  // goes past the capacity when records are lost
+  std::atomic<std::uint64_t> draws;
+  std::atomic<std::uint64_t> injected;
+  std::atomic<std::uint64_t> receives;
+  std::array<std::atomic<std::uint32_t>, 4> serials;  // by Subject::Kind
+
+  Slot* slots() { return reinterpret_cast<Slot*>(this + 1); }
+};
+
+}  // namespace lab

@@ -1,0 +1,59 @@
+// Records, put in order and given names.
+#pragma once
+
+#include <optional>
+
+#include "microscope/recording.hpp"
+
+namespace lab {
+
+struct Readiness {
+  Subject subject;
+  std::uint32_t events;
+};
+
+struct Row {
+  Record record;
+  std::size_t thread = 0;
+  std::vector<Readiness> ready;       // what a wait returned
+  std::optional<std::size_t> effect;  // the row that this wake-up or thread start led to
+  bool overlaps = false;              // with another thread's call on the same socket
+  bool reported_again = false;        // a wait whose result went to a second thread
+  bool contested = false;             // one of the calls that followed from that
+
+  bool is_wait() const { return record.call == Call::wait || record.call == Call::poll; }
+  bool moves_bytes() const { return record.call == Call::receive || record.call == Call::send; }
+  bool spins() const { return record.error == EAGAIN && record.repeats >= 100; }
+  bool in_race() const { return overlaps || reported_again || contested; }
+  // A call that waits is placed where it returned, and any other where it began.
+  std::int64_t time_ns() const {
+    const bool waited = is_wait() || record.call == Call::accept;
+    return waited ? record.end_ns : record.start_ns;
+  }
+};
+
+struct TracedThread {
+  std::string name;
+  int pid = 0;
+  int tid = 0;
+  bool short_lived = false;   // it has no name of its own, and never waits on a selector
+  std::size_t first_row = 0;  // its start, if that was seen
+  std::size_t last_row = 0;
+};
+
+struct Trace {
+  std::vector<Row> rows;
+  std::vector<TracedThread> threads;
+  std::string cut_short;  // why the trace ends early, if it does
+};
+
+Trace read_trace(const std::vector<Record>& records);
+
+// Clients are A, B, C... in the order in which they were accepted.
+std::string name_of(Subject subject);
+// "epoll_ctl", "recv" and so on. Variants of a call share one name.
+const char* name_of(Call call);
+// One short line: the call, its subject and its result.
+std::string describe(const Trace& trace, const Row& row);
+
+}  // namespace lab

@@ -1,0 +1,61 @@
+#include "harness/scenarios.hpp"
+#include "tool/command.hpp"
+#include "tool/output/terminal.hpp"
+#include "tool/verdicts.hpp"
+
+namespace lab {
+namespace {
+
+class Check final : public Command {
+  const char* name() const override { return "check"; }
+  const char* summary() const override {
+    return "Run the scenarios on one server and explain each result";
+  }
+
+  std::vector<Parameter> parameters() override {
+    return server_.parameters_and(
+        {{"--scenario NAME", "only this one; may be repeated", &scenario_names_}});
+  }
+
+  ExitCode run() override {
+    const ServerSpec server = server_.resolve();
+    Scenarios scenarios = scenario_names_.empty() ? all_scenarios() : Scenarios{};
+    for (const std::string& wanted : scenario_names_) scenarios.push_back(find_scenario(wanted));
+    if (is_skipped(server)) return as_expected;
+
+    print_heading(cat("Checking ", server.name, " (", server.summary, ")"));
+    std::map<Verdict, int> counts;
+    int silences = 0;
+    for (const Scenario& scenario : scenarios) {
+      show_progress(cat("  ", scenario.name, ": ", scenario.action));
+      const Cell cell = run_cell(server, scenario);
+      print_cell(scenario.name, scenario, cell, rerun_command(server, scenario));
+      ++counts[cell.verdict];
+      if (cell.verdict != Verdict::falls_short || &scenario == &scenarios.back()) continue;
+      if (cell.outcome.symptom == Symptom::silence) ++silences;
+      if (cell.outcome.symptom == Symptom::failed_start || scenario.name == "echo" ||
+          silences == most_silences) {
+        print_wrapped(cat("The other ", &scenarios.back() - &scenario,
+                          " scenarios were not run: mend this first."),
+                      "  ", 2);
+        break;
+      }
+    }
+    print_heading(fmt::format(
+        "{} ok, {} known weaknesses, {} noted without a verdict, {} skipped, {} failed",
+        counts[Verdict::passes], counts[Verdict::known_weakness], counts[Verdict::not_asserted],
+        counts[Verdict::skipped], counts[Verdict::falls_short]));
+    return counts[Verdict::falls_short] == 0 ? as_expected : fell_short;
+  }
+
+  static constexpr int most_silences = 4;  // each costs a whole time-out
+
+  ServerChoice server_;
+  Words scenario_names_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> check_command() { return std::make_unique<Check>(); }
+
+}  // namespace lab

@@ -1,0 +1,51 @@
+#include "tool/command.hpp"
+
+#include <cmath>
+
+#include "harness/server.hpp"
+#include "tool/output/terminal.hpp"
+
+namespace lab {
+
+double parse_number(const std::string& option, const std::string& text, double least, double most) {
+  std::istringstream stream(trimmed(text));
+  double number = 0;
+  if (stream >> number && stream.eof() && number >= least && number <= most) return number;
+  throw std::invalid_argument(fmt::format("{}: {} is not a number from {:.10g} to {:.10g}", option,
+                                          printable(text), least, most));
+}
+
+int parse_integer(const std::string& option, const std::string& text, int least, int most) {
+  const double number = parse_number(option, text, least, most);
+  if (number != std::floor(number))
+    throw std::invalid_argument(cat(option, ": ", printable(text), " is not a whole number"));
+  return static_cast<int>(number);
+}
+
+std::vector<Parameter> ServerChoice::parameters_and(std::vector<Parameter> more) {
+  more.insert(more.begin(),
+              {{"SERVER", "a server's name or directory", &name},
+               {"--command CMD", "any server; {port} in CMD becomes a free port", &command}});
+  return more;
+}
+
+ServerSpec ServerChoice::resolve() const {
+  if (name.empty() == command.empty())
+    throw std::invalid_argument("name one server, such as stage1, or give --command");
+  return name.empty() ? command_server(command) : find_server(name);
+}
+
+std::string own_command_line() {
+  Words words = split(read_file("/proc/self/cmdline"), '\0');
+  for (std::string& word : words) word = shell_word(word);
+  words[0] = tool_name();
+  return join(words, " ");
+}
+
+bool is_skipped(const ServerSpec& server) {
+  const std::optional<std::string> why = why_unavailable(server);
+  if (why) print_wrapped(cat("Skipping ", server.name, ": ", *why));
+  return why.has_value();
+}
+
+}  // namespace lab

@@ -1,0 +1,135 @@
+// --html and --charts.
+#include <map>
+
+#include "tool/compare/report.hpp"
+#include "tool/output/charts.hpp"
+
+namespace lab {
+namespace {
+
+// A server with errors has figures in the table, but no place in a chart.
+bool is_charted(const Measurement& row) {
+  return row.skipped.empty() && row.error_count() == 0 && row.messages > 0 && !row.errors_expected;
+}
+
+std::vector<Chart> charts_of(const Comparison& comparison) {
+  const Workload& workload = comparison.workload;
+  std::vector<Bar> rates;
+  std::vector<Bar> cpu;
+  std::vector<Bar> memory;
+  std::vector<Series> latency;
+  for (const Measurement& row : comparison.rows) {
+    if (!is_charted(row)) continue;
+    const std::string label = short_name(comparison, row);
+    rates.push_back({label, row.messages_per_s});
+    latency.push_back({label, {row.latency_us.begin(), row.latency_us.end()}});
+    if (row.cpu_us_per_message) cpu.push_back({label, *row.cpu_us_per_message});
+    const double bytes = row.bytes_per_connection.value_or(0);
+    memory.push_back({label, {bytes, bytes, bytes}});
+  }
+  const std::string stem =
+      cat(workload.name, "-c", workload.connections, "-t", workload.threads, '-');
+  const auto title = [&](const char* what) { return cat(workload.name, ": ", what); };
+  if (workload.metric == Metric::memory)
+    return {{stem + "memory", bar_chart(title("memory"), "bytes per idle connection", memory),
+             "Shorter is better. The kernel's own socket memory is not included."}};
+
+  std::vector<Chart> charts;
+  if (!workload.slow_neighbour) {
+    charts.push_back({stem + "rate", bar_chart(title("rate"), "messages per second", rates),
+                      "Longer is better. The black line spans the middle half of the slices."});
+    charts.push_back(
+        {stem + "cpu", bar_chart(title("server CPU time"), "microseconds per message", cpu),
+         "Shorter is better. Unlike the rate, this leaves out the client's share of the work."});
+  }
+  Words percentiles;
+  for (const double share : latency_shares) percentiles.push_back(cat(100 * share));
+  charts.push_back(
+      {stem + "latency",
+       line_chart(title("latency"), "percentile", percentiles, "microseconds (log scale)", latency),
+       "Lower is better. A point at 99 means that 99% of the replies took that long or less."});
+  return charts;
+}
+
+// `points` differ in `varied` alone.
+Chart sweep_chart(const std::vector<const Comparison*>& points, int Workload::*varied,
+                  const std::string& axis, const std::string& held) {
+  const Workload& workload = points[0]->workload;
+  const bool memory = workload.metric == Metric::memory;
+  const bool latency = workload.metric == Metric::tail_latency;
+  Words steps;
+  std::vector<Series> lines;
+  for (const Measurement& row : points[0]->rows) lines.push_back({short_name(*points[0], row), {}});
+  for (const Comparison* point : points) {
+    steps.push_back(cat(point->workload.*varied));
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const Measurement& row = point->rows[i];
+      const double value = memory    ? row.bytes_per_connection.value_or(0)
+                           : latency ? row.p99_us()
+                                     : row.messages_per_s.median;
+      lines[i].values.push_back(is_charted(row) ? value : 0);
+    }
+  }
+  const std::string unit = memory    ? "bytes per connection"
+                           : latency ? "p99 microseconds"
+                                     : "messages per second";
+  return {cat(workload.name, "-by-", axis, '-', replace_all(held, " ", "-")),
+          line_chart(cat(workload.name, ": by ", axis, ", with ", held), axis, steps,
+                     unit + " (log scale)", lines),
+          cat(memory || latency ? "Lower" : "Higher",
+              " is better. A flat line means that the number of ", axis, " makes no difference.")};
+}
+
+std::vector<Chart> sweep_charts(const Report& report) {
+  std::map<std::pair<std::string, int>, std::vector<const Comparison*>> at_threads;
+  std::map<std::pair<std::string, int>, std::vector<const Comparison*>> at_connections;
+  for (const Comparison& each : report.comparisons) {
+    at_threads[{each.workload.name, each.workload.threads}].push_back(&each);
+    at_connections[{each.workload.name, each.workload.connections}].push_back(&each);
+  }
+  std::vector<Chart> charts;
+  for (const auto& sweep : at_threads)
+    if (sweep.second.size() > 1)
+      charts.push_back(sweep_chart(sweep.second, &Workload::connections, "connections",
+                                   cat("threads ", sweep.first.second)));
+  for (const auto& sweep : at_connections)
+    if (sweep.second.size() > 1)
+      charts.push_back(sweep_chart(sweep.second, &Workload::threads, "threads",
+                                   cat("connections ", sweep.first.second)));
+  return charts;
+}
+
+std::string figures(const std::vector<Chart>& charts) {
+  std::string html = "<div class=\"charts\">\n";
+  for (const Chart& chart : charts)
+    html += cat("<figure>", chart.svg, html_element("figcaption", chart.caption), "</figure>\n");
+  return html + "</div>\n";
+}
+
+}  // namespace
+
+std::vector<Chart> all_charts(const Report& report) {
+  std::vector<Chart> charts = sweep_charts(report);
+  for (const Comparison& comparison : report.comparisons)
+    for (const Chart& chart : charts_of(comparison)) charts.push_back(chart);
+  return charts;
+}
+
+std::string to_html(const Report& report) {
+  std::string body = cat("<p>", html_element("code", report.command_line), "</p>",
+                         html_element("p", "Machine: " + report.machine.summary()),
+                         html_element("p", how_to_read_tables));
+  for (const Measurement& row : report.unavailable)
+    body += html_element("p", cat(row.server, " was skipped: ", row.skipped));
+  const std::vector<Chart> sweeps = sweep_charts(report);
+  if (!sweeps.empty()) body += html_element("h2", "Sweeps") + figures(sweeps);
+  for (const Comparison& comparison : report.comparisons) {
+    body += html_element("h2", cat(comparison.workload.name, ": ", comparison.workload.question));
+    body += html_element("p", setting_of(comparison)) + html_table(table_of(comparison)) + "<ul>";
+    for (const std::string& note : notes_on(comparison)) body += html_element("li", note);
+    body += "</ul>" + figures(charts_of(comparison));
+  }
+  return html_page("Servers side by side", body);
+}
+
+}  // namespace lab

@@ -1,0 +1,85 @@
+#include "tool/course/labs.hpp"
+
+#include <set>
+
+#include "harness/scenarios.hpp"
+#include "tool/output/json.hpp"
+
+namespace lab {
+namespace {
+
+std::filesystem::path find_lab_folder(const std::string& wanted) {
+  std::string name = tidy(wanted);
+  if (name.starts_with("lab")) name = trimmed(name.substr(3));  // lab3, or "lab 3"
+  name.erase(0, name.find_first_not_of('0'));
+  std::set<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(course_directory() / "docs/labs")) {
+    if (!exists(entry.path() / "lab.json")) continue;
+    const std::string folder = entry.path().filename();
+    if (tidy(folder) == name || split(folder, '-')[0] == name) return entry.path();
+    names.insert(folder);
+  }
+  if (exists(std::filesystem::path(wanted) / "lab.json")) return std::filesystem::canonical(wanted);
+  throw std::invalid_argument(cat("unknown lab ", printable(wanted), "; the labs are ",
+                                  join({names.begin(), names.end()}, ", ")));
+}
+
+const Json& member(const Json& object, const std::string& key, Json::Type type,
+                   bool optional = false) {
+  constexpr std::array kinds{"null", "true or false", "a number", "text", "a list", "an object"};
+  const Json& value = object[key];
+  if (value.type != type && !(optional && value.type == Json::Type::null))
+    throw std::invalid_argument(
+        cat('"', key, "\" must be ", kinds.at(static_cast<std::size_t>(type))));
+  return value;
+}
+
+LabCheck read_check(const Json& json, const Words& earlier) {
+  for (const std::string& key : json.keys)
+    if (!contains(Words{"scenario", "points", "arguments", "requires"}, key))
+      throw std::invalid_argument("a check has the unknown key " + printable(key));
+  LabCheck check{.scenario = find_scenario(member(json, "scenario", Json::Type::text).text,
+                                           gradable_scenarios()),
+                 .points = member(json, "points", Json::Type::number).number,
+                 .prerequisite = tidy(member(json, "requires", Json::Type::text, true).text)};
+  for (const Json& word : member(json, "arguments", Json::Type::array, true).items)
+    check.arguments.push_back(word.type == Json::Type::text ? word.text : to_text(word));
+  const std::string& name = check.scenario.name;
+  if (check.points < 0) throw std::invalid_argument(name + " has negative points");
+  if (contains(earlier, name)) throw std::invalid_argument(name + " is listed twice");
+  if (!check.prerequisite.empty() && !contains(earlier, check.prerequisite))
+    throw std::invalid_argument(
+        cat(name, " requires ", check.prerequisite, ", which is not an earlier check"));
+  return check;
+}
+
+}  // namespace
+
+std::filesystem::path course_directory() {
+  return is_installed() ? home_directory() / "course" : SOURCE_ROOT;
+}
+
+std::filesystem::path Lab::starter_directory() const {
+  return course_directory() / split(starter.program, '/')[0];
+}
+
+Lab load_lab(const std::string& wanted) {
+  Lab lab{.folder = find_lab_folder(wanted)};
+  const std::filesystem::path file = lab.folder / "lab.json";
+  try {
+    const Json json = parse_json(read_file(file));
+    if (member(json, "format_version", Json::Type::number).number != 1)
+      throw std::invalid_argument("this release reads format_version 1");
+    lab.title = member(json, "title", Json::Type::text).text;
+    lab.starter = find_server(member(json, "starter", Json::Type::text).text);
+    Words names;
+    for (const Json& check : member(json, "checks", Json::Type::array).items)
+      names.push_back(lab.checks.emplace_back(read_check(check, names)).scenario.name);
+    if (names.empty()) throw std::invalid_argument("there are no checks");
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(cat(file.string(), ": ", error.what()));
+  }
+  return lab;
+}
+
+}  // namespace lab

@@ -1,0 +1,114 @@
+#include "tool/output/files.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
+namespace lab {
+namespace {
+
+std::string csv_cell(const Json& value) {
+  if (value.type == Json::Type::null) return "";
+  if (value.type != Json::Type::text) return to_text(value);
+  // A spreadsheet would run text that starts like a formula.
+  const std::string text = (value.text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text;
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  return cat('"', replace_all(text, "\"", "\"\""), '"');
+}
+
+constexpr const char* page_style = R"(
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;
+       max-width: 70rem; margin: 0 auto; padding: 1rem; overflow-wrap: anywhere }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
+th, td { padding: .15rem .7rem; text-align: right; border-bottom: 1px solid #e4e4e4 }
+th:first-child, td:first-child { text-align: left }
+.scroll { overflow-x: auto }
+.charts { display: flex; flex-wrap: wrap; gap: 1rem 2rem; margin-top: 1rem }
+figure { margin: 0; flex: 1 1 20rem; max-width: 34rem; break-inside: avoid }
+figure svg { width: 100%; height: auto }
+figcaption { font-size: .9rem; color: #444 }
+)";
+
+}  // namespace
+
+void require_writable(const Words& paths) {
+  for (const std::string& path : paths) {
+    if (path.empty()) continue;
+    const bool existed = ::access(path.c_str(), F_OK) == 0;
+    if (!std::ofstream(path, std::ios::app))
+      throw std::invalid_argument(cat("cannot write ", path, ": ", std::strerror(errno)));
+    if (!existed) std::filesystem::remove(path);
+    if (std::count(paths.begin(), paths.end(), path) > 1)
+      throw std::invalid_argument(path + " is named for two different outputs");
+  }
+}
+
+void save(const std::string& path, const std::string& content) {
+  if (!(std::ofstream(path, std::ios::binary) << content << std::flush))
+    throw std::runtime_error(cat("cannot write ", path, ": ", std::strerror(errno)));
+}
+
+std::string to_csv(const std::vector<Json>& objects) {
+  std::string text;
+  const auto add_line = [&](const auto& values) {
+    Words cells;
+    for (const auto& value : values) cells.push_back(csv_cell(value));
+    text += join(cells, ",") + "\n";
+  };
+  if (!objects.empty()) add_line(objects[0].keys);
+  for (const Json& object : objects) add_line(object.items);
+  return text;
+}
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    if (contains("&<>\"'", std::string_view(&c, 1))) {
+      result += cat("&#", static_cast<int>(c), ';');
+    } else {
+      result += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+  }
+  return result;
+}
+
+std::string html_page(const std::string& title, const std::string& body) {
+  return cat("<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
+             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+             html_element("title", title), "<style>", page_style, "</style>\n",
+             html_element("h1", title), body, "</html>\n");
+}
+
+std::string html_element(const std::string& tag, std::string_view text) {
+  return cat('<', tag, '>', escaped(text), "</", tag, ">\n");
+}
+
+std::string html_table(const Table& table) {
+  std::string html = "<div class=\"scroll\"><table>\n";
+  for (const Words& row : table) {
+    html += "<tr>";
+    for (const std::string& cell : row)
+      html += html_element(&row == table.data() ? "th" : "td", cell);
+    html += "</tr>";
+  }
+  return html + "</table></div>\n";
+}
+
+std::string svg_picture(double width, double height, const std::string& title,
+                        const std::string& body) {
+  return fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{0}" height="{1}" )"
+      R"(viewBox="0 0 {0} {1}" font-family="sans-serif" font-size="13">{2})"
+      R"(<rect width="{0}" height="{1}" fill="#fff"/>{3}</svg>{4})",
+      width, height, html_element("title", title), body, '\n');
+}
+
+std::string svg_text(double x, double y, std::string_view text, const std::string& attributes) {
+  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" {}>{}</text>\n", x, y, attributes,
+                     escaped(text));
+}
+
+}  // namespace lab

@@ -1,0 +1,111 @@
+#include <poll.h>
+
+#include "tool/trace/views.hpp"
+
+namespace lab {
+
+Lanes::Lanes(const Trace& trace, std::size_t first_row, std::size_t end_row) {
+  constexpr std::size_t for_ever = SIZE_MAX;
+  std::set<std::size_t> shown;
+  for (std::size_t row = first_row; row < end_row; ++row) shown.insert(trace.rows[row].thread);
+  std::vector<std::size_t> threads(shown.begin(), shown.end());
+  const auto place = [&](std::size_t index) {
+    const TracedThread& thread = trace.threads[index];
+    return std::tuple(thread.short_lived, thread.short_lived ? thread.first_row : 0,
+                      thread.name != "main", thread.name);
+  };
+  std::sort(threads.begin(), threads.end(),
+            [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
+
+  std::vector<std::size_t> busy_until;
+  for (const std::size_t index : threads) {
+    const TracedThread& thread = trace.threads[index];
+    std::size_t lane = 0;
+    while (lane < titles.size() && !(thread.short_lived && busy_until[lane] < thread.first_row))
+      ++lane;
+    if (lane == titles.size()) {
+      titles.push_back(thread.short_lived ? "threads" : thread.name);
+      busy_until.push_back(0);
+    }
+    busy_until[lane] = thread.short_lived ? thread.last_row : for_ever;
+    of_thread[index] = lane;
+  }
+}
+
+std::string label_of(const Trace& trace, const Row& row) {
+  const TracedThread& thread = trace.threads[row.thread];
+  return (thread.short_lived ? thread.name + " " : "") + describe(trace, row);
+}
+
+std::string time_of(const Trace& trace, const Row& row) {
+  return fixed(static_cast<double>(row.time_ns() - trace.rows[0].time_ns()) / 1e6, 3);
+}
+
+std::string race_mark(const Row& row) {
+  if (row.overlaps) return "overlap";
+  if (row.reported_again) return "again";
+  return row.contested ? "same event" : "";
+}
+
+std::pair<std::size_t, std::size_t> rows_to_show(const Trace& trace, std::size_t most) {
+  const auto notable = std::find_if(trace.rows.begin(), trace.rows.end(),
+                                    [](const Row& row) { return row.in_race() || row.spins(); });
+  const auto index = static_cast<std::size_t>(notable - trace.rows.begin());
+  const std::size_t first = notable == trace.rows.end() || index < most ? 0 : index - most / 2;
+  return {first, std::min(first + most, trace.rows.size())};
+}
+
+void print_rows(const Trace& trace, std::size_t first_row, std::size_t end_row) {
+  const Lanes lanes(trace, first_row, end_row);
+  // A row holds one call, so its text may run on over the lanes to its right.
+  const std::size_t pitch =
+      std::clamp<std::size_t>(44 / std::max<std::size_t>(2, lanes.titles.size() - 1), 4, 13);
+  std::string header;
+  std::string guides;
+  for (const std::string& title : lanes.titles) {
+    header += fmt::format("{:<{}}", title.substr(title.size() - std::min(title.size(), pitch - 1)),
+                          pitch);
+    guides += fmt::format("{:<{}}", ".", pitch);
+  }
+  print_indented(styled(Style::bold, fmt::format("{:>8}  {}", "ms", trimmed(header))), 0);
+  for (std::size_t index = first_row; index < end_row; ++index) {
+    const Row& row = trace.rows[index];
+    const std::size_t column = pitch * lanes.of_thread.at(row.thread);
+    const std::string text =
+        label_of(trace, row) + (row.in_race() ? " <- " + race_mark(row) : "") + " ";
+    print_indented(fmt::format("{:>8}  {}{}{}", time_of(trace, row), guides.substr(0, column),
+                               row.in_race() ? styled(Style::bad, text) : text,
+                               guides.substr(std::min(guides.size(), column + text.size()))),
+                   0);
+  }
+}
+
+// From the report that was rightly acted on, to the last of the calls that repeated it.
+void print_race_rows(const Trace& trace) {
+  constexpr std::size_t most = 18;
+  const auto& rows = trace.rows;
+  const auto is_repeated_send = [](const Row& row) {
+    return row.contested && row.record.call == Call::send && row.record.result > 0;
+  };
+  const auto first_send = std::find_if(rows.begin(), rows.end(), is_repeated_send);
+  if (first_send == rows.end()) return print_wrapped("The race did not show in this run.", "  ");
+  auto first = static_cast<std::size_t>(first_send - rows.begin());
+  std::size_t end = first;
+  const auto says_writable = [](const Row& row) {
+    return !row.ready.empty() && (row.ready[0].events & POLLOUT) != 0;
+  };
+  for (std::size_t index = first; index-- > 0 && end - index < most - 4;)
+    if (says_writable(rows[index])) first = index;
+  for (std::size_t index = end; index < std::min(rows.size(), first + most); ++index)
+    if (is_repeated_send(rows[index])) end = index + 1;
+  print_rows(trace, first, end);
+}
+
+std::string describe(const CallCounts& counts) {
+  Words kinds;
+  for (const auto& kind : counts.by_call)
+    if (kind.second >= 0.05) kinds.push_back(cat(fixed(kind.second, 1), ' ', kind.first));
+  return cat(fixed(counts.total, 1), " calls: ", join(kinds, ", "));
+}
+
+}  // namespace lab

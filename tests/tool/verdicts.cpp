@@ -1,0 +1,31 @@
+#include "tool/verdicts.hpp"
+
+#include "tool/output/terminal.hpp"
+
+namespace lab {
+
+void print_cell(const std::string& label, const Scenario& scenario, const Cell& cell,
+                const std::string& rerun) {
+  const Outcome& outcome = cell.outcome;
+  const std::string symptom = name_of(outcome.symptom);
+  const std::string finding = replace_all(outcome.finding, "\n", "; ");
+  const auto print = [&](Style style, const char* verdict, const std::string& text) {
+    print_wrapped(
+        text, fmt::format("  {:<19}{}", label, styled(style, fmt::format("{:<9}", verdict))), 30);
+  };
+  switch (cell.verdict) {
+    case Verdict::passes:
+      return print(Style::good, "ok", finding);
+    case Verdict::known_weakness:
+      return print(Style::notable, "weakness", cat(symptom, ", as designed; ", finding));
+    case Verdict::not_asserted:
+      return print(Style::faint, "noted", outcome.passed() ? finding : cat(symptom, "; ", finding));
+    case Verdict::skipped:
+      return print(Style::faint, "skipped", finding);
+    case Verdict::falls_short:
+      print(Style::bad, "FAILED", scenario.action);
+      print_indented(explain(scenario, cell, rerun), 4);
+  }
+}
+
+}  // namespace lab
