@@ -15,14 +15,29 @@ home = get_option('libexecdir') / 'reactor-lab'
 # times faster. Names in anonymous namespaces must therefore differ within a target.
 unity = ['unity=on', 'unity_size=100']
 
-servers = []
-subdir('stage1_single_thread')
-subdir('stage2_write_handler')
-subdir('stage3_single_selector_threads')
-subdir('stage4_multi_selector')
-subdir('stage5_pipeline')
-subdir('compare_asio')
-subdir('tests')
+stages = ['stage1_single_thread', 'stage2_write_handler', 'stage3_single_selector_threads',
+          'stage4_multi_selector', 'stage5_pipeline']
 
+# Each directory adds its programs to `servers`. ./lab asks for them by the names given here.
+all_servers = []
+foreach directory : stages + ['compare_asio']
+  servers = []
+  subdir(directory)
+  all_servers += servers
+  # An alias cannot be empty, so stage 1 stands in where Boost is missing.
+  alias_target(directory == 'compare_asio' ? 'asio' : directory.split('_')[0],
+    servers.length() > 0 ? servers : all_servers[0])
+endforeach
+alias_target('servers', all_servers)
+
+subdir('tests')
 reactor_lab = executable('reactor-lab', tool_main, dependencies: tool, override_options: at_once,
   install: true, install_dir: home)
+alias_target('tool', reactor_lab, keeper, recorder, bare_epoll)
+subdir('tests/suite')
+
+install_symlink('reactor-lab', install_dir: get_option('bindir'),
+  pointing_to: '..' / home / 'reactor-lab')
+foreach directory : stages + ['docs']
+  install_subdir(directory, install_dir: home / 'course')
+endforeach

@@ -52,6 +52,13 @@ Expectation expectation(const ServerSpec& server, std::string_view scenario) {
   return Symptom::none;
 }
 
+bool applies(const ServerSpec& server, std::string_view scenario) {
+  if (scenario == "race") return server.has("--race-window-ms");
+  for (const NamedFault& fault : named_faults())
+    if (fault.name == scenario) return !server.uses_io_uring();
+  return true;
+}
+
 Cell run_cell(const ServerSpec& server, const Scenario& scenario, Conditions conditions) {
   Cell cell{.expected = expectation(server, scenario.name)};
   if (server.racy() && !cell.expected) conditions.time_limit = 2s;  // lost bytes never arrive

@@ -10,6 +10,9 @@ using Expectation = std::optional<Symptom>;
 
 Expectation expectation(const ServerSpec& server, std::string_view scenario);
 
+// Whether the scenario can run on one of our servers at all. If not, it is skipped.
+bool applies(const ServerSpec& server, std::string_view scenario);
+
 enum class Verdict { passes, known_weakness, not_asserted, skipped, falls_short };
 
 struct Cell {

@@ -66,7 +66,8 @@ class Tour final : public Command {
          "I/O thread, on the client's core.");
     show_table();
     print_wrapped(cat("\nNext: ", tool_name(), " run stage1, with docs/stage1.md beside it."));
-    if (surprises_ > 0) print_heading(cat(surprises_, " results were not as expected; see above."));
+    if (surprises_ > 0)
+      print_heading(cat("Results that were not as expected: ", surprises_, ". See above."));
     return surprises_ == 0 ? as_expected : fell_short;
   }
 
@@ -142,7 +143,7 @@ class Tour final : public Command {
       const bool clean = row.error_count() == 0;
       table.push_back(
           {row.server, stalls[row.server][0], stalls[row.server][1],
-           clean ? compact(row.messages_per_s.median) : cat(row.error_count(), " errors"),
+           clean ? compact(row.messages_per_s.median) : cat("errors: ", row.error_count()),
            ratio_cell(row), calls ? fixed(calls->total, 1) : "unseen"});
       if (row.falls_short()) ++surprises_;
     }

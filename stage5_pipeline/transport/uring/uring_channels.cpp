@@ -64,7 +64,7 @@ class UringSocketChannel final : public SocketChannel {
     if (!held_.empty() || held_end_) return deliver_held_soon();
     if (receive_.in_flight) return;
     worker_.submit(receive_, [this](io_uring_sqe* entry) {
-      io_uring_prep_recv_multishot(entry, fd(), nullptr, 0, 0);
+      (streaming_ ? io_uring_prep_recv : io_uring_prep_recv_multishot)(entry, fd(), nullptr, 0, 0);
       entry->flags |= IOSQE_BUFFER_SELECT;
       entry->buf_group = BufferRing::group;
     });
@@ -75,6 +75,10 @@ class UringSocketChannel final : public SocketChannel {
       const auto id = static_cast<unsigned short>(done.flags >> IORING_CQE_BUFFER_SHIFT);
       if (done.res > 0) deliver_or_hold(worker_.buffers().view(id, done.res));
       worker_.buffers().give_back(id);
+      // A multishot receive would let a flooding client empty the ring in one go. So a client that
+      // fills a buffer gets one buffer per turn, as on epoll, until it slows down.
+      const bool was_streaming = std::exchange(streaming_, done.res == BufferRing::size);
+      if (streaming_ && !was_streaming) worker_.cancel(receive_);
     }
     if (done.res == 0) held_end_ = true;
     if (done.res < 0 && done.res != -ENOBUFS && done.res != -ECANCELED) failed("recv", -done.res);
@@ -135,6 +139,7 @@ class UringSocketChannel final : public SocketChannel {
   UringLoop& worker_;
   Operation receive_{[this](const io_uring_cqe& done) { receive_completed(done); }};
   Operation send_{[this](const io_uring_cqe& done) { send_completed(done.res); }};
+  bool streaming_ = false;
   Buffer held_;
   bool held_end_ = false;  // end of input waits its turn behind the held bytes
   bool delivery_posted_ = false;

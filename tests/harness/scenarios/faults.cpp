@@ -6,7 +6,7 @@ namespace {
 
 void echo_under(Trial& trial, const NamedFault& fault) {
   constexpr std::size_t count = 12;
-  if (trial.spec().uses_io_uring()) throw Skip(cannot_observe);
+
   Recording& recording = trial.record();
   recording.inject(fault.fault);
   trial.start();

@@ -44,37 +44,35 @@ class Neighbours {
 
   // Returns whether all were answered promptly.
   bool ping_all() {
-    pinged_ = Clock::now();
-    for (std::size_t i = 1; i <= victim_count; ++i) {
-      clients_[i].send("?");
-      waiting_.push_back(i);
+    const Time now = Clock::now();
+    for (std::size_t i = 1; i <= victim_count; ++i)
+      if (waiting_.try_emplace(i, now).second) clients_[i].send("?");
+    for (const Duration limit : {Duration(50ms), prompt}) {  // a short look first times the lucky
+      for (const auto& ping : std::map(waiting_))
+        if (clients_[ping.first].readable_within(ping.second + limit - Clock::now()))
+          collect(ping.first);
     }
-    for (std::size_t i = 1; i <= victim_count; ++i)  // a short look first, to time the lucky ones
-      if (clients_[i].readable_within(pinged_ + 50ms - Clock::now())) collect(i);
-    for (const std::size_t i : std::vector(waiting_))
-      if (clients_[i].readable_within(pinged_ + prompt - Clock::now())) collect(i);
     return waiting_.empty();
   }
 
   void release_and_judge() {
+    if (!waiting_.empty()) ping_all();  // the stall may have begun in the middle of a round
     trial_.step("close that client; whoever still waits must now be served");
     culprit().reset();
-    while (!waiting_.empty()) collect(waiting_.front());
+    while (!waiting_.empty()) collect(waiting_.begin()->first);
     judge_waits(trial_, waits_, prompt, ", ending only when that client left");
   }
 
  private:
   void collect(std::size_t i) {
     clients_[i].expect("?");
-    waits_[i] = std::max(waits_[i], Clock::now() - pinged_);
-    std::erase(waiting_, i);
+    waits_[i] = std::max(waits_[i], Clock::now() - waiting_.extract(i).mapped());
   }
 
   Trial& trial_;
   std::vector<Client> clients_;
   std::vector<Duration> waits_ = std::vector<Duration>(1 + victim_count);
-  std::vector<std::size_t> waiting_;
-  Time pinged_;
+  std::map<std::size_t, Time> waiting_;  // since when
 };
 
 void never_reads(Trial& trial) {
