@@ -47,12 +47,13 @@ inline std::vector<std::string> tidy_arguments(int argc, char** argv) {
   std::vector<std::string> words;
   for (int i = 1; i < argc; ++i) {
     std::string word = argv[i];
-    word.erase(word.find_last_not_of(" \t\r\n") + 1).erase(0, word.find_first_not_of(" \t"));
     for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     const std::size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
     words.push_back(word.substr(0, equals));
     if (equals != std::string::npos) words.push_back(word.substr(equals + 1));
   }
+  for (std::string& word : words)
+    word.erase(word.find_last_not_of(" \t\r\n") + 1).erase(0, word.find_first_not_of(" \t"));
   return words;
 }
 

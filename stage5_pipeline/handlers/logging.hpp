@@ -6,10 +6,7 @@
 class LoggingHandler final : public Handler {
  public:
   void handle_upstream(Context& context, Event event) override {
-    static constexpr std::array names{
-        "open", "bound",        "connected",    "read complete", "writability changed",
-        "idle", "input closed", "disconnected", "unbound",       "closed"};
-    log(context, "upstream", names.at(static_cast<std::size_t>(event)));
+    log(context, "upstream", name_of(event));
     context.fire(event);
   }
 

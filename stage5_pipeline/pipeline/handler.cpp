@@ -2,6 +2,13 @@
 
 #include "pipeline.hpp"
 
+const char* name_of(Event event) {
+  static constexpr std::array names{
+      "open", "bound",        "connected",    "read complete", "writability changed",
+      "idle", "input closed", "disconnected", "unbound",       "closed"};
+  return names.at(static_cast<std::size_t>(event));
+}
+
 void Handler::handle_upstream(Context& context, Event event) {
   switch (event) {
     case Event::open:

@@ -20,6 +20,8 @@ enum class Event {
   closed,
 };
 
+const char* name_of(Event event);
+
 class Context;
 
 class Handler {

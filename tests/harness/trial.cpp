@@ -53,10 +53,10 @@ void Trial::start(const Words& arguments, int descriptor_limit) {
 
   step(trimmed("start the server " + join(extra.arguments, " ")));
   try {
-    server_.emplace(spec_, extra, 2 * patience());
+    server_.emplace(spec_, extra, patience());
   } catch (const Failure&) {
     if (!spec_.foreign() || (arguments.empty() && descriptor_limit == 0)) throw;
-    const Server plain(spec_, {}, 2 * patience());  // if this fails too, the failure stands
+    const Server plain(spec_, {}, patience());  // if this fails too, the failure stands
     throw Skip(arguments.empty() ? cat("it does not start with ", descriptor_limit, " descriptors")
                                  : "it has no " + arguments[0]);
   }

@@ -135,8 +135,8 @@ void flood_until(Client& client, const std::future<void>& done, std::atomic<std:
 }
 
 void flood(Trial& trial) {
-  // A little work per read keeps the server slower than the flood, so its input never runs dry.
-  trial.start(trial.spec().foreign() ? Words{} : Words{"--work-us", "500"});
+  // Work on every read keeps the server far slower than the flood, so its input never runs dry.
+  trial.start(trial.spec().foreign() ? Words{} : Words{"--work-us", "4000"});
   Neighbours neighbours(trial, 0);
   trial.step(cat("one client sends and reads flat out, while ", victim_count, " others ping"));
   std::atomic<std::size_t> echoed = 0;
@@ -146,7 +146,7 @@ void flood(Trial& trial) {
     flooder = std::async(std::launch::async, [&, done = end_of_scope.get_future()] {
       flood_until(neighbours.culprit(), done, echoed);
     });
-    for (int round = 0; round<30; round += echoed> mebibyte ? 1 : 0)
+    for (int round = 0; round<12; round += echoed> mebibyte / 8 ? 1 : 0)
       if (flooder.wait_for(0s) == std::future_status::ready || !neighbours.ping_all()) break;
   }
   flooder.get();

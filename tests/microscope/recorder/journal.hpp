@@ -62,7 +62,7 @@ inline void classify(int fd, Subject::Kind kind) {
   entry->kind.store(kind, relaxed);
   entry->serial.store(shared->serials[static_cast<std::size_t>(kind)].fetch_add(1, relaxed),
                       relaxed);
-  entry->events.store(0, relaxed);
+  if (kind == Subject::Kind::other) entry->events.store(0, relaxed);  // it is being closed
   int highest = highest_known.load(relaxed);
   while (highest < fd && !highest_known.compare_exchange_weak(highest, fd, relaxed)) continue;
 }
