@@ -23,7 +23,7 @@ using boost::system::error_code;
 // Naming the executor spares every operation the type erasure of plain tcp::socket.
 using Executor = asio::io_context::executor_type;
 using Socket = asio::basic_stream_socket<asio::ip::tcp, Executor>;
-using Buffer = std::array<char, 16384>;
+using Buffer = std::array<char, 64 * 1024>;  // as large a read as stage 5's
 
 // With callbacks. A session has one operation under way at a time, and that operation owns it. So
 // its handlers never overlap, even on a shared io_context, and it needs no strand.

@@ -2,6 +2,7 @@
 // belongs to the thread, so an idle connection costs nothing and a busy one allocates nothing.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -9,22 +10,23 @@
 class Buffer {
  public:
   std::string_view view() const { return {storage_.data() + start_, size()}; }
-  std::size_t size() const { return storage_.size() - start_; }
-  bool empty() const { return storage_.empty(); }
+  std::size_t size() const { return end_ - start_; }
+  bool empty() const { return end_ == 0; }
 
   void append(std::string_view bytes) {
-    if (empty() && !bytes.empty()) pool.lend(storage_);
-    storage_.insert(storage_.end(), bytes.begin(), bytes.end());
+    if (end_ + bytes.size() > storage_.size()) grow_to(end_ + bytes.size());
+    std::copy(bytes.begin(), bytes.end(), storage_.data() + end_);
+    end_ += bytes.size();
   }
 
   void consume(std::size_t count) {
     start_ += count;
-    if (size() == 0) clear();
+    if (start_ == end_) clear();
   }
 
   void clear() {
-    start_ = 0;
-    if (!empty()) pool.take_back(std::move(storage_));
+    if (!empty()) pool.take_back(std::exchange(storage_, {}));
+    start_ = end_ = 0;
   }
 
  private:
@@ -32,17 +34,17 @@ class Buffer {
 
   class Pool {
    public:
-    void lend(Storage& borrower) {
-      if (spare_.empty()) return;
-      borrower = std::move(spare_.back());
+    Storage lend() {
+      if (spare_.empty()) return {};
+      Storage storage = std::move(spare_.back());
       spare_.pop_back();
-      bytes_ -= borrower.capacity();
+      bytes_ -= storage.size();
+      return storage;
     }
 
     void take_back(Storage storage) {
-      if (bytes_ + storage.capacity() > most_bytes) return;
-      bytes_ += storage.capacity();
-      storage.clear();
+      if (bytes_ + storage.size() > most_bytes) return;
+      bytes_ += storage.size();
       spare_.push_back(std::move(storage));
     }
 
@@ -52,10 +54,16 @@ class Buffer {
     std::size_t bytes_ = 0;
   };
 
+  void grow_to(std::size_t needed) {
+    if (empty()) storage_ = pool.lend();
+    if (needed > storage_.size()) storage_.resize(std::max(needed, 2 * storage_.size()));
+  }
+
   static thread_local Pool pool;
 
   Storage storage_;
   std::size_t start_ = 0;
+  std::size_t end_ = 0;
 };
 
 inline thread_local Buffer::Pool Buffer::pool;

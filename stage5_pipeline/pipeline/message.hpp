@@ -20,11 +20,11 @@ class Message {
   template <typename T>
   requires requires { T::type_name; }
   Message(const T& value) : value_(&value), type_(&type_of<T>) {
-    if constexpr (borrows<T>) bytes_ = value.bytes;
+    if constexpr (borrows<T>) bytes_ = &value.bytes;
   }
 
   const char* type_name() const { return type_->name; }
-  std::string_view bytes() const { return bytes_; }  // empty for a type that has none
+  std::string_view bytes() const { return *bytes_; }  // empty for a type that has none
 
   template <typename T>
   bool is() const {
@@ -42,7 +42,7 @@ class Message {
 
   struct Type {
     const char* name;
-    std::shared_ptr<const void> (*copy)(const void* value, std::string_view& bytes);
+    std::shared_ptr<const void> (*copy)(Message& message);
   };
 
   template <typename T>
@@ -50,14 +50,13 @@ class Message {
     value.bytes.remove_prefix(0);
   };
 
-  // Copies the value together with what it borrows, and points `bytes` at the copy.
+  // Copies the value together with what it borrows, and points `message` at the copy.
   template <typename T>
-  static std::shared_ptr<const void> copy(const void* value, std::string_view& bytes) {
-    const auto both =
-        std::make_shared<std::pair<T, std::string>>(*static_cast<const T*>(value), bytes);
-    bytes = both->second;
-    if constexpr (borrows<T>) both->first.bytes = bytes;
-    return {both, &both->first};
+  static std::shared_ptr<const void> copy(Message& message) {
+    const auto both = std::make_shared<std::pair<T, std::string>>(message.as<T>(), message.bytes());
+    if constexpr (borrows<T>) both->first.bytes = both->second;
+    message = both->first;
+    return both;
   }
 
   template <typename T>
@@ -68,18 +67,18 @@ class Message {
                            "; is a codec missing, or out of order?");
   }
 
+  static constexpr std::string_view no_bytes{};
+
   const void* value_;
   const Type* type_;
-  std::string_view bytes_;
+  const std::string_view* bytes_ = &no_bytes;
 };
 
 // A copy that owns its bytes, and so can wait in a queue or cross to another thread.
 class KeptMessage {
  public:
-  explicit KeptMessage(const Message& message) : message_(message) {
-    value_ = message.type_->copy(message.value_, message_.bytes_);
-    message_.value_ = value_.get();
-  }
+  explicit KeptMessage(const Message& message)
+      : message_(message), value_(message.type_->copy(message_)) {}
 
   const Message& get() const { return message_; }
 

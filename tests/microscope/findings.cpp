@@ -2,6 +2,8 @@
 
 #include <sys/epoll.h>
 
+#include <algorithm>
+
 namespace lab {
 namespace {
 
@@ -16,6 +18,9 @@ std::string list_some(Words names) {
 std::string list_threads(const Trace& trace, const std::set<std::size_t>& threads) {
   Words names;
   for (const std::size_t thread : threads) names.push_back(trace.threads[thread].name);
+  std::sort(names.begin(), names.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.size(), a) < std::pair(b.size(), b);
+  });
   return list_some(names);
 }
 

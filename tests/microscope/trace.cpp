@@ -33,7 +33,7 @@ void assign_threads(std::vector<Row> rows, Trace& trace) {
   std::map<int, std::size_t> by_tid;
   std::map<Handle, std::size_t> starts;  // rows whose new thread has not been seen yet
   std::map<Handle, std::string> names;
-  int unnamed = 0;
+
   for (Row& row : rows) {
     const Record& record = row.record;
     const std::size_t index = trace.rows.size();
@@ -45,13 +45,12 @@ void assign_threads(std::vector<Row> rows, Trace& trace) {
     const Handle handle{record.pid, record.handle};
     if (by_tid.try_emplace(record.tid, trace.threads.size()).second) {
       const bool first = trace.threads.empty() && record.tid == record.pid;
-      TracedThread thread{.name = "main",
+      TracedThread thread{.name = first ? "main" : "",
                           .pid = record.pid,
                           .tid = record.tid,
                           .short_lived = !first,
                           .first_row = index};
-      if (!first && !names.contains(handle))
-        thread.name = cat(record.tid == record.pid ? 'p' : 't', ++unnamed);
+
       if (const auto start = starts.extract(handle)) {
         trace.rows[start.mapped()].effect = index;
         thread.first_row = start.mapped();
@@ -67,6 +66,18 @@ void assign_threads(std::vector<Row> rows, Trace& trace) {
     if (record.call == Call::start_thread) starts[{record.pid, record.detail}] = index;
     trace.rows.push_back(std::move(row));
   }
+  for (const auto& start : starts)
+    trace.rows[start.second].idle_thread = last_lines(names[start.first], 1);
+}
+
+// t1, t2... in the order in which they were started; p for a process.
+void number_unnamed_threads(Trace& trace) {
+  std::multimap<std::size_t, TracedThread*> by_start;
+  for (TracedThread& thread : trace.threads)
+    if (thread.name.empty()) by_start.emplace(thread.first_row, &thread);
+  int count = 0;
+  for (const auto& entry : by_start)
+    entry.second->name = cat(entry.second->tid == entry.second->pid ? 'p' : 't', ++count);
 }
 
 void link_wake_ups(Trace& trace) {
@@ -106,8 +117,9 @@ std::string describe_wait(const Row& row) {
 std::string describe_success(const Trace& trace, const Row& row) {
   const Record& record = row.record;
   const std::string who = name_of(record.subject);
-  const std::string target =
-      row.effect ? trace.threads[trace.rows[*row.effect].thread].name : "a thread";
+  const std::string target = row.effect ? trace.threads[trace.rows[*row.effect].thread].name
+                             : row.idle_thread.empty() ? "a thread"
+                                                       : row.idle_thread;
   const std::string_view bytes(
       record.bytes.data(), std::min(record.bytes.size(), static_cast<std::size_t>(record.result)));
   switch (record.call) {
@@ -139,6 +151,7 @@ std::string describe_success(const Trace& trace, const Row& row) {
 Trace read_trace(const std::vector<Record>& records) {
   Trace trace;
   assign_threads(rows_in_order(records), trace);
+  number_unnamed_threads(trace);
   link_wake_ups(trace);
   return trace;
 }

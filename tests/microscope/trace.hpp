@@ -17,6 +17,7 @@ struct Row {
   std::size_t thread = 0;
   std::vector<Readiness> ready;       // what a wait returned
   std::optional<std::size_t> effect;  // the row that this wake-up or thread start led to
+  std::string idle_thread;            // the name of a started thread that has no row
   bool overlaps = false;              // with another thread's call on the same socket
   bool reported_again = false;        // a wait whose result went to a second thread
   bool contested = false;             // one of the calls that followed from that
@@ -25,9 +26,10 @@ struct Row {
   bool moves_bytes() const { return record.call == Call::receive || record.call == Call::send; }
   bool spins() const { return record.error == EAGAIN && record.repeats >= 100; }
   bool in_race() const { return overlaps || reported_again || contested; }
-  // A call that waits is placed where it returned, and any other where it began.
+  // A call that waits for something is placed where it returned, and any other where it began.
   std::int64_t time_ns() const {
-    const bool waited = is_wait() || record.call == Call::accept;
+    const bool is_pause = record.call == Call::poll && record.result == 0;
+    const bool waited = (is_wait() && !is_pause) || record.call == Call::accept;
     return waited ? record.end_ns : record.start_ns;
   }
 };

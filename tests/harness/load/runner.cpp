@@ -87,9 +87,9 @@ std::optional<double> Runner::run_slice() {
       method_.same_core ? traffic_->run_in_batches(length) : traffic_->run_freely(length);
     });
   }
-  std::optional<Duration> longest;
-  sample([&] { longest = traffic_->run_beside_slow_handler(); });
-  if (longest) return in_us(*longest);
+  std::optional<Duration> wait;
+  sample([&] { wait = traffic_->run_beside_slow_handler(); });
+  if (wait) return in_us(*wait);
   result_.skipped = "it ignores --slow-ms";
   return std::nullopt;
 }

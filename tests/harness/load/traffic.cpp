@@ -185,16 +185,17 @@ std::optional<Duration> Traffic::run_beside_slow_handler() {
     if (&connection != &slow) begin(connection, Clock::now());
     watch(connection);
   }
-  Duration longest{};
+  Duration total{};
   bool was_slow = true;
   while (busy_ > 0) {
     handle_events(patience_, [&](const Connection& connection) {
       const Duration waited = Clock::now() - connection.due;
-      if (&connection != &slow) longest = std::max(longest, waited);
+      if (&connection != &slow) total += waited;
       if (&connection == &slow) was_slow = waited >= slow_neighbour_ms * 1ms;
     });
   }
-  return was_slow || errors_.total() > errors_before ? std::optional(longest) : std::nullopt;
+  if (!was_slow && errors_.total() == errors_before) return std::nullopt;
+  return total / workload_.connections;
 }
 
 // Message k is due at k / rate, on connection k modulo their number.

@@ -46,7 +46,7 @@ class Traffic {
   void run_in_batches(Duration length);
   // Each connection sends again as soon as it has its reply, until `length` has passed.
   void run_freely(Duration length);
-  // Connection 0 sets off a slow handler, and each other sends once. Returns their longest wait,
+  // Connection 0 sets off a slow handler, and each other sends once. Returns their mean wait,
   // or nothing if the slow reply came too soon for there to be a slow handler.
   std::optional<Duration> run_beside_slow_handler();
   // Latency counts from when a message was due. Returns how many were never sent.

@@ -21,7 +21,7 @@ const std::vector<Workload>& all_workloads() {
       {.name = "slow-neighbour",
        .question = cat("While one client's handler blocks for ", slow_neighbour_ms,
                        " ms, how long do the others wait?"),
-       .metric = Metric::tail_latency,
+       .metric = Metric::mean_latency,
        .connections = 12,
        .threads = 3,
        .slow_neighbour = true,

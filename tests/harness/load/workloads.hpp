@@ -7,7 +7,7 @@
 namespace lab {
 
 // What servers are ranked by. Less is better.
-enum class Metric { cpu_per_message, time_per_message, tail_latency, memory };
+enum class Metric { cpu_per_message, time_per_message, tail_latency, mean_latency, memory };
 
 constexpr int cpu_work_us = 200;
 constexpr int slow_neighbour_ms = 10;

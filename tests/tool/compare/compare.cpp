@@ -64,11 +64,11 @@ class Compare final : public Command {
       };
       const Comparison& comparison =
           report.comparisons.emplace_back(compare(contenders, workload, with_progress));
+      write_files(report);  // each time, so that an interrupted run keeps what it has
       print_wrapped(setting_of(comparison));
       print_table(table_of(comparison), "lrrrrrr");
       for (const std::string& note : notes_on(comparison)) print_wrapped(note, "- ", 2);
       for (const Measurement& row : comparison.rows) all_well = all_well && !row.falls_short();
-      write_files(report);  // each time, so that an interrupted run keeps what it has
     }
     print_wrapped(cat('\n', how_to_read_tables));
     return all_well ? as_expected : fell_short;

@@ -16,7 +16,7 @@ Json part(const std::optional<Figure>& figure, double Figure::*which) {
 
 Json result_row(const Comparison& comparison, const Measurement& row) {
   constexpr std::array metric_names{"cpu_per_message", "time_per_message", "tail_latency",
-                                    "memory"};
+                                    "mean_latency", "memory"};
   const Workload& workload = comparison.workload;
   return Json::object({
       {"server", row.server},

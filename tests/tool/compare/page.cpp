@@ -56,7 +56,7 @@ Chart sweep_chart(const std::vector<const Comparison*>& points, int Workload::*v
                   const std::string& axis, const std::string& held) {
   const Workload& workload = points[0]->workload;
   const bool memory = workload.metric == Metric::memory;
-  const bool latency = workload.metric == Metric::tail_latency;
+  const bool latency = workload.metric == Metric::tail_latency || workload.slow_neighbour;
   Words steps;
   std::vector<Series> lines;
   for (const Measurement& row : points[0]->rows) lines.push_back({short_name(*points[0], row), {}});

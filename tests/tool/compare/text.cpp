@@ -23,7 +23,9 @@ const char* ranked_by(Metric metric) {
     case Metric::time_per_message:
       return "time per message";
     case Metric::tail_latency:
-      return "the longest waits";
+      return "p99 latency";
+    case Metric::mean_latency:
+      return "the other clients' mean wait";
     default:
       return "memory per connection";
   }
@@ -34,7 +36,7 @@ std::string describe_errors(const Measurement& row) {
   const auto add = [&](std::uint64_t count, const char* kind) {
     if (count > 0) kinds.push_back(cat(count, ' ', kind));
   };
-  add(row.errors.wrong_bytes, "replies with wrong bytes");
+  add(row.errors.wrong_bytes, "with wrong bytes");
   add(row.errors.silences, "unanswered");
   add(row.errors.resets, "reset or closed");
   add(row.errors.refusals, "refused");

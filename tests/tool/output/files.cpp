@@ -27,7 +27,7 @@ th, td { padding: .15rem .7rem; text-align: right; border-bottom: 1px solid #e4e
 th:first-child, td:first-child { text-align: left }
 .scroll { overflow-x: auto }
 .charts { display: flex; flex-wrap: wrap; gap: 1rem 2rem; margin-top: 1rem }
-figure { margin: 0; flex: 1 1 20rem; max-width: 34rem; break-inside: avoid }
+figure { margin: 0; flex: 1 1 26rem; max-width: 34rem; break-inside: avoid }
 figure svg { width: 100%; height: auto }
 figcaption { font-size: .9rem; color: #444 }
 )";

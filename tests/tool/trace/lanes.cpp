@@ -24,7 +24,7 @@ Lanes::Lanes(const Trace& trace, std::size_t first_row, std::size_t end_row) {
     while (lane < titles.size() && !(thread.short_lived && busy_until[lane] < thread.first_row))
       ++lane;
     if (lane == titles.size()) {
-      titles.push_back(thread.short_lived ? "threads" : thread.name);
+      titles.push_back(thread.short_lived ? "new thread" : thread.name);
       busy_until.push_back(0);
     }
     busy_until[lane] = thread.short_lived ? thread.last_row : for_ever;

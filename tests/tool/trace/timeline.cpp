@@ -27,6 +27,8 @@ class Timeline {
                          y(shown_.second));
     }
     for (std::size_t index = shown_.first; index < shown_.second; ++index) svg += arrow(index);
+    for (const auto& shown : lanes_.of_thread)
+      svg += lifeline(trace_.threads[shown.first], shown.second);
     for (std::size_t index = shown_.first; index < shown_.second; ++index) svg += box(index);
     return svg_picture(
         width(), y(shown_.second) + 30, title,
@@ -51,13 +53,17 @@ class Timeline {
     return 10 + 7.25 * static_cast<double>(label_of(trace_, trace_.rows[index]).size());
   }
 
-  static std::string key() {
+  std::string key() const {
+    const bool has_race = std::any_of(trace_.rows.begin(), trace_.rows.end(),
+                                      [](const Row& row) { return row.in_race(); });
     return svg_text(8, 42,
                     "Time runs down, one call per row. A, B... are clients. Blue arrows: one "
                     "thread wakes or starts another.") +
            svg_text(8, 60,
-                    "Orange rows: one event went to several threads. Dark boxes: calls that "
-                    "overlap on one socket.");
+                    has_race ? "Orange rows: one event went to several threads. Dark boxes: calls "
+                               "that overlap on one socket."
+                             : "Green boxes move a client's bytes. A grey box is a wait, drawn "
+                               "where it returned.");
   }
 
   std::string footnote() const {
@@ -86,12 +92,20 @@ class Timeline {
                cat(R"(font-weight="bold" fill="#8a3b00")", on_left ? "" : R"( text-anchor="end")"));
   }
 
+  std::string lifeline(const TracedThread& thread, std::size_t lane) const {
+    if (!thread.short_lived) return "";
+    return fmt::format(R"(<path d="M{} {}V{}" stroke="#555" stroke-width="3"/>)", lane_x(lane),
+                       y(std::max(thread.first_row, shown_.first)) + row_height / 2,
+                       y(std::min(thread.last_row + 1, shown_.second)) - 2);
+  }
+
   std::string arrow(std::size_t index) const {
     const std::size_t target = trace_.rows[index].effect.value_or(SIZE_MAX);
     if (target >= shown_.second || target <= index) return "";
     const double from_y = y(index) + row_height / 2;
     const double to_y = y(target) + row_height / 2;
     const bool wake_up = trace_.rows[index].record.call == Call::wake_up;
+    if (!wake_up && !trace_.threads[trace_.rows[target].thread].short_lived) return "";
     // Along the sender's row, then down beside the receiver's lane, so that it crosses no box.
     return fmt::format(
         R"(<path d="M{} {}H{}V{}h13" fill="none" stroke="#0072B2" stroke-width="1.5" stroke-dasharray="{}" )"

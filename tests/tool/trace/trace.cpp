@@ -57,15 +57,15 @@ class TraceCommand final : public Command {
       seen.findings.push_back(cat(conditions.recording->injected(),
                                   " faults were injected, with seed ", conditions.recording->seed(),
                                   '.'));
-    print_trace(seen, most_rows);
     const std::optional<CallCounts> counts =
         seen.cell.verdict == Verdict::falls_short ? std::nullopt : calls_per_message(server);
     const std::string calls = counts ? describe(*counts) : "not counted, as the server fell short";
+    write_files(seen, title, calls);
+    print_trace(seen, most_rows);
     print_heading(calls_heading());
     print_wrapped(calls, "  ", 2);
     print_heading("What the clients saw");
     print_cell(scenario.name, scenario, seen.cell, own_command_line());
-    write_files(seen, title, calls);
     return seen.cell.verdict == Verdict::falls_short ? fell_short : as_expected;
   }
 
