@@ -5,6 +5,11 @@ project('reactor-lab', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-missing-field-initializers', language: 'cpp')
+if get_option('b_sanitize').contains('undefined')
+  # vptr needs a free descriptor, and one scenario leaves none. function breaks clang 14's coroutines.
+  add_project_arguments(cpp.get_supported_arguments('-fno-sanitize=vptr', '-fno-sanitize=function'),
+    language: 'cpp')
+endif
 threads = dependency('threads')
 liburing = dependency('liburing', version: '>=2.3', required: get_option('uring'))
 

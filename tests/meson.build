@@ -3,6 +3,10 @@ test_includes = include_directories('.', '../stage5_pipeline')
 
 source_root = '-DSOURCE_ROOT=R"(@0@)"'.format(meson.project_source_root())
 
+sanitizers = get_option('b_sanitize')
+sanitizer_args = sanitizers == 'none' ? [] : ['-DSANITIZED']
+sanitizer_args += sanitizers == 'thread' ? ['-DTHREAD_SANITIZED'] : []
+
 subdir('microscope')
 subdir('harness')
 subdir('fixtures')

@@ -35,7 +35,7 @@ harness_sources = files(
 traffic = static_library('traffic', 'load/traffic.cpp', include_directories: test_includes)
 harness = declare_dependency(
   link_with: static_library('harness', harness_sources, microscope_sources,
-    cpp_args: '-DCOMPILER_NAME="@0@ @1@"'.format(cpp.get_id(), cpp.version()),
+    cpp_args: ['-DCOMPILER_NAME="@0@ @1@"'.format(cpp.get_id(), cpp.version()), sanitizer_args],
     include_directories: test_includes, link_whole: traffic,
     override_options: unity + ['optimization=0']),
   include_directories: test_includes,

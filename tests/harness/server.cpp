@@ -11,8 +11,10 @@ int free_port() { return port_of(Listener(Address("127.0.0.1", 0)).address()); }
 // These matter only to a server built with sanitizers. Reports are read from its stderr; a large
 // quarantine would look like a leak; and the race that stage 3 has on purpose is no news.
 Words sanitizer_settings(const ServerSpec& spec) {
-  return {"ASAN_OPTIONS=quarantine_size_mb=1:verify_asan_link_order=0",
-          cat("TSAN_OPTIONS=exitcode=0:atexit_sleep_ms=0:report_bugs=", spec.racy() ? 0 : 1)};
+  return {
+      "ASAN_OPTIONS=quarantine_size_mb=1:thread_local_quarantine_size_kb=32:verify_asan_link_order="
+      "0",
+      cat("TSAN_OPTIONS=exitcode=0:atexit_sleep_ms=0:report_bugs=", spec.racy() ? 0 : 1)};
 }
 
 Launch launch_for(const ServerSpec& spec, Launch launch, int port) {

@@ -10,9 +10,7 @@ struct Flaw {
   std::vector<Symptom> symptoms;  // any one of these
 };
 
-void PrintTo(const Flaw& each, std::ostream* out) {
-  *out << each.flaw;
-}  // NOLINT: GoogleTest's name
+std::ostream& operator<<(std::ostream& out, const Flaw& each) { return out << each.flaw; }
 
 const std::vector<Symptom> loses_bytes{Symptom::wrong_bytes, Symptom::silence};
 

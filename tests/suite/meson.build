@@ -4,13 +4,7 @@ if not gtest.found()
   subdir_done()
 endif
 
-test_args = [source_root]
-if get_option('b_sanitize') != 'none'
-  test_args += '-DSANITIZED'
-endif
-if get_option('b_sanitize') == 'thread'
-  test_args += '-DTHREAD_SANITIZED'
-endif
+test_args = [source_root, sanitizer_args]
 
 server_tests = executable('server_tests',
   'broken_servers_test.cpp',

@@ -16,7 +16,11 @@ void idle_cpu(Trial& trial) {
 // Caches and allocators grow for a while and then level off. A leak grows in every round.
 void churn(Trial& trial) {
   constexpr int cycles = 500;
+#ifdef SANITIZED  // a sanitizer keeps its own records of past threads and descriptors
+  constexpr long allowed = 4 * mebibyte;
+#else
   constexpr long allowed = 256 * 1024;
+#endif
   trial.start();
   const std::vector<Client> resident = trial.connect_served(1);
   const long baseline = open_descriptors(trial.process().family());

@@ -13,7 +13,7 @@ std::string csv_cell(const Json& value) {
   if (value.type == Json::Type::null) return "";
   if (value.type != Json::Type::text) return to_text(value);
   // A spreadsheet would run text that starts like a formula.
-  const std::string text = (value.text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text;
+  std::string text = (value.text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + value.text;
   if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
   return cat('"', replace_all(text, "\"", "\"\""), '"');
 }

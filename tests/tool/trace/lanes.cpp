@@ -59,15 +59,19 @@ void print_rows(const Trace& trace, std::size_t first_row, std::size_t end_row) 
   const Lanes lanes(trace, first_row, end_row);
   // A row holds one call, so its text may run on over the lanes to its right.
   const std::size_t pitch =
-      std::clamp<std::size_t>(44 / std::max<std::size_t>(2, lanes.titles.size() - 1), 4, 13);
-  std::string header;
+      std::clamp<std::size_t>(36 / std::max<std::size_t>(2, lanes.titles.size() - 1), 2, 12);
+  Words header((12 + pitch - 1) / pitch);  // titles take turns on several lines if lanes are narrow
   std::string guides;
-  for (const std::string& title : lanes.titles) {
-    header += fmt::format("{:<{}}", title.substr(title.size() - std::min(title.size(), pitch - 1)),
-                          pitch);
+  for (std::size_t lane = 0; lane < lanes.titles.size(); ++lane) {
+    std::string& line = header[lane % header.size()];
+    line.resize(guides.size(), ' ');
+    line += lanes.titles[lane].substr(0, 11);
     guides += fmt::format("{:<{}}", ".", pitch);
   }
-  print_indented(styled(Style::bold, fmt::format("{:>8}  {}", "ms", trimmed(header))), 0);
+  for (const std::string& line : header)
+    print_indented(
+        styled(Style::bold, fmt::format("{:>8}  {}", &line == &header.back() ? "ms" : "", line)),
+        0);
   for (std::size_t index = first_row; index < end_row; ++index) {
     const Row& row = trace.rows[index];
     const std::size_t column = pitch * lanes.of_thread.at(row.thread);

@@ -76,8 +76,8 @@ class Timeline {
 
   std::string band(std::size_t index) const {
     const Row& row = trace_.rows[index];
-    const std::string time = svg_text(left - 12, y(index) + 14, time_of(trace_, row),
-                                      R"(text-anchor="end" fill="#555" font-size="11")");
+    std::string time = svg_text(left - 12, y(index) + 14, time_of(trace_, row),
+                                R"(text-anchor="end" fill="#555" font-size="11")");
     if (!row.in_race()) return time;
     const char* note = row.overlaps         ? "two threads in one socket"
                        : row.reported_again ? "reported again"
