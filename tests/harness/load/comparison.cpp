@@ -84,6 +84,9 @@ void add_notes(Comparison& comparison, const Method& method, const Placement& pl
         cat("The client was the bottleneck (over 90% busy), so these rates are its limit and not "
             "the server's: ",
             join(client_bound, ", "), "."));
+  if (method.same_core && workload.metric == Metric::time_per_message && workload.threads > 1)
+    comparison.notes.emplace_back(
+        "Too few cores: under --same-core, more threads cannot serve more.");
   if (placement.crowded())
     comparison.notes.push_back(cat("Too few cores: the client and ", workload.threads,
                                    " server thread", workload.threads == 1 ? "" : "s",

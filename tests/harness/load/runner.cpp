@@ -110,7 +110,8 @@ std::optional<double> Runner::run_idle() {
   for (int round = 0; round < 1000 && active(); ++round) traffic_->run_in_batches(0s);
   pids_ = server_->process().family();
   result_.fixed_bytes = static_cast<double>(memory_bytes(pids_));
-  sample([&] { traffic_->connect(static_cast<std::size_t>(workload_.connections) + 1); });
+  const std::size_t at_once = foreign_ ? 1 : 20;  // we know nothing of its backlog
+  sample([&] { traffic_->connect(static_cast<std::size_t>(workload_.connections) + 1, at_once); });
   if (!active()) return std::nullopt;
   const double growth =
       static_cast<double>(memory_bytes(server_->process().family())) - *result_.fixed_bytes;

@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <poll.h>
 
+#include <span>
+
 #include "harness/client.hpp"
 #include "harness/symptom.hpp"
 
@@ -122,13 +124,13 @@ void Traffic::watch(Connection& connection) {
 template <typename Finished>
 void Traffic::handle_events(Duration limit, Finished finished) {
   std::array<epoll_event, 256> events;
-  int count = ::epoll_wait(epoll_.fd(), events.data(), events.size(), 0);
-  if (count == 0 && limit > 0s) {  // epoll_wait's own time-out is in whole milliseconds
+  if (limit < patience_ && limit > 0s) {  // a schedule needs more than epoll_wait's milliseconds
     pollfd selector{epoll_.fd(), POLLIN, 0};
     const timespec timeout{limit / 1s, limit % 1s / 1ns};
     ::ppoll(&selector, 1, &timeout, nullptr);
-    count = ::epoll_wait(epoll_.fd(), events.data(), events.size(), 0);
   }
+  const int timeout_ms = limit < patience_ ? 0 : static_cast<int>(in_ms(patience_));
+  const int count = ::epoll_wait(epoll_.fd(), events.data(), events.size(), timeout_ms);
   if (count == 0 && busy_ > 0 && Clock::now() - last_progress_ >= patience_) declare_silence();
   for (const epoll_event* event = events.data(); event < events.data() + count; ++event) {
     Connection& connection = *static_cast<Connection*>(event->data.ptr);
@@ -142,13 +144,19 @@ void Traffic::handle_events(Duration limit, Finished finished) {
 
 // Ways to run -------------------------------------------------------------------------------------
 
-void Traffic::connect(std::size_t count) {
+void Traffic::connect(std::size_t count, std::size_t at_once) {
   while (connections_.size() < count && !gave_up()) {
-    Connection& connection = connections_.emplace_back();
-    connection.timed = workload_.metric == Metric::memory;  // which sends nothing else
-    begin(connection, Clock::now());
-    await(connection);
-    connection.timed = true;
+    const std::size_t first = connections_.size();
+    connections_.resize(std::min(count, first + at_once));
+    const std::span batch = std::span(connections_).subspan(first);
+    for (Connection& connection : batch) {
+      connection.timed = workload_.metric == Metric::memory;  // which sends nothing else
+      begin(connection, Clock::now());
+    }
+    for (Connection& connection : batch) {
+      await(connection);
+      connection.timed = true;
+    }
   }
 }
 

@@ -39,8 +39,8 @@ class Traffic {
   // After `patience` with no byte moving, whoever is waiting counts as a silence.
   Traffic(const Address& address, const Workload& workload, Payloads& payloads, Duration patience);
 
-  // Opens connections one by one, each with one message whose latency is not recorded.
-  void connect(std::size_t count);
+  // Opens connections, each with one message whose latency is not recorded.
+  void connect(std::size_t count, std::size_t at_once = 1);
 
   // Sends on all connections and then reads all, until `length` has passed. For a shared core.
   void run_in_batches(Duration length);

@@ -89,7 +89,8 @@ double expect_idle_cpu(Trial& trial) {
     const Pids pids = trial.process().family();
     const Duration before = cpu_time(pids);
     std::this_thread::sleep_for(window);
-    percent = 100 * in_seconds(cpu_time(pids) - before) / in_seconds(window);
+    // A child that ends meanwhile is counted in whole ticks from then on, which can be less.
+    percent = 100 * std::max(0.0, in_seconds(cpu_time(pids) - before)) / in_seconds(window);
     if (percent < 3) return percent;
   }
   throw Failure(Symptom::spins, cat(fixed(percent, 0), "% of a CPU with nothing to do"));

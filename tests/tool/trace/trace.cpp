@@ -61,6 +61,8 @@ class TraceCommand final : public Command {
         seen.cell.verdict == Verdict::falls_short ? std::nullopt : calls_per_message(server);
     const std::string calls = counts ? describe(*counts) : "not counted, as the server fell short";
     write_files(seen, title, calls);
+    if (contains(server.command, "{port}"))
+      print_wrapped("The first client only checked that the port was open.");
     print_trace(seen, most_rows);
     print_heading(calls_heading());
     print_wrapped(calls, "  ", 2);
