@@ -114,7 +114,7 @@ void Process::signal(int number) const { ::kill(-pid_, number); }
 
 // Returns whether the pipe may have more later. One pipe's worth at most, so a flood ends the call.
 bool Process::drain(const Descriptor& pipe, std::string& kept) {
-  std::array<char, 65536> chunk;
+  std::array<char, 65536> chunk{};
   const ssize_t size = ::read(pipe.fd(), chunk.data(), chunk.size());
   if (size <= 0) return size < 0;
   const std::lock_guard lock(mutex_);

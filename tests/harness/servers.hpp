@@ -15,7 +15,7 @@ struct ServerSpec {
 
   bool foreign() const { return !command.empty(); }
   bool has(std::string_view option) const { return contains(own_options, option); }
-  bool racy() const { return name == "stage3"; }
+  bool racy() const { return !foreign() && name == "stage3"; }
   bool uses_io_uring() const { return !foreign() && name.ends_with("-uring"); }
   std::filesystem::path path() const;
   // How to name this server on the tool's command line.

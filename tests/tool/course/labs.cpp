@@ -64,7 +64,7 @@ std::filesystem::path Lab::starter_directory() const {
 }
 
 Lab load_lab(const std::string& wanted) {
-  Lab lab{.folder = find_lab_folder(wanted)};
+  Lab lab{.folder = find_lab_folder(wanted), .as_typed = trimmed(wanted)};
   const std::filesystem::path file = lab.folder / "lab.json";
   try {
     const Json json = parse_json(read_file(file));

@@ -15,6 +15,7 @@ struct LabCheck {
 
 struct Lab {
   std::filesystem::path folder;
+  std::string as_typed;
   std::string title;
   ServerSpec starter;
   std::vector<LabCheck> checks;

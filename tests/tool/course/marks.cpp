@@ -62,7 +62,7 @@ Grade grade(const Lab& lab, const std::string& submission,
     result.problem = error.what();
   }
   const std::string rerun =
-      cat(tool_name(), " grade ", shell_word(lab.name()), ' ', shell_word(submission));
+      cat(tool_name(), " grade ", shell_word(lab.as_typed), ' ', shell_word(submission));
   Words passed;
   for (const LabCheck& check : lab.checks) {
     const std::string& name = check.scenario.name;

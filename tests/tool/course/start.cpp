@@ -39,8 +39,8 @@ class Start final : public Command {
     print_heading(cat("Lab ", lab.name(), ": ", lab.title));
     const std::string quoted = shell_word(directory_);
     print_indented(cat("Read   ", (target / "TASK.md").string(), "\nBuild  (cd ", quoted,
-                       " && g++ -std=c++20 -O2 -pthread $(find . -name '*.cpp'))", "\nGrade  ",
-                       tool_name(), " grade ", shell_word(lab_), ' ', quoted),
+                       " && g++ -std=c++20 -O2 -pthread $(find . -name '*.cpp') -o server)",
+                       "\nGrade  ", tool_name(), " grade ", shell_word(lab.as_typed), ' ', quoted),
                    0);
     return as_expected;
   }
