@@ -21,10 +21,14 @@ class Tail final : public Handler {
 
 Tail the_tail;
 
-std::string describe_current_exception() try { throw; } catch (const std::exception& error) {
-  return error.what();
-} catch (...) {
-  return "an unknown exception";
+std::string describe_current_exception() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an unknown exception";
+  }
 }
 
 }  // namespace

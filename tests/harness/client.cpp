@@ -172,6 +172,12 @@ Duration Client::echo(std::string_view bytes, const Pace& pace) {
   return Clock::now() - start;
 }
 
+void Client::send_and_close(std::string_view bytes) {
+  enable_option(socket_.fd(), IPPROTO_TCP, TCP_CORK);
+  try_send(bytes);
+  close();
+}
+
 void Client::half_close() { ::shutdown(socket_.fd(), SHUT_WR); }
 
 void Client::reset() {

@@ -43,6 +43,8 @@ class Client {
   bool readable_within(Duration limit);
   bool writable_within(Duration limit);
 
+  // As much as fits, held back so that its end and the close leave together.
+  void send_and_close(std::string_view bytes);
   void half_close();
   void close() { socket_ = {}; }
   void reset();

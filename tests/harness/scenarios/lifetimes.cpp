@@ -21,10 +21,12 @@ void beside_bystander(Trial& trial, int times, const std::string& what,
 
 void resets(Trial& trial) {
   const std::string stream = random_bytes(mebibyte / 4, 50);
-  beside_bystander(trial, 50, "send up to 256 KiB and close without reading", [&](Client& client) {
-    client.try_send(stream);
-    client.half_close();  // a reset after this makes the server's next send raise SIGPIPE
-    client.close();
+  bool briefly = false;
+  beside_bystander(trial, 50, "send 30 or 256 KiB and close without reading", [&](Client& client) {
+    // A close that arrives with the data makes the first reply draw a reset, and the second
+    // SIGPIPE. A close with replies unread is a reset at once.
+    briefly = !briefly;
+    client.send_and_close(std::string_view(stream).substr(0, briefly ? 30 * 1024 : stream.size()));
   });
 }
 
