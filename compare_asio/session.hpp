@@ -2,8 +2,10 @@
 // starts an operation and hears when it has completed.
 #pragma once
 
+// Boost 1.74 does not detect clang's coroutines, and uses std::exchange without including it.
+#define BOOST_ASIO_HAS_CO_AWAIT 1
 // clang-format off
-#include <utility>  // Boost 1.74 uses std::exchange without including it
+#include <utility>
 // clang-format on
 
 #include <array>
