@@ -15,7 +15,7 @@ const std::vector<NamedFault>& named_faults() {
        "one receive is taken to be one whole message"},
       {Fault::interrupted, "eintr",
        "Fail half of the waits, accepts, receives and sends with EINTR.",
-       "EINTR is treated as an error, when the call should be repeated"},
+       "EINTR is treated as an error, or waits for a new edge, when the call should be repeated"},
       {Fault::spurious_eagain, "spurious-eagain",
        "Fail half of the calls on ready sockets with EAGAIN.",
        "readiness is taken as a promise, when it is only a hint"},

@@ -37,6 +37,7 @@ enum class Fault : std::uint8_t {
   spurious_eagain,
   aborted_accepts,
   empty_wake_ups,
+  tiny_reads,  // not a named fault: it serves one check of lab 3
 };
 
 // What a descriptor is. Unlike its number, this is never reused.

@@ -90,17 +90,27 @@ void redis_split(Trial& trial) {
   trial.found("commands that arrive a byte at a time are understood");
 }
 
+void expect_refusal(Trial& trial, const std::string& broken) {
+  trial.step("connect another client");
+  Client client = trial.connect();
+  ask_for_error(trial, client, broken);
+  client.expect_end();
+}
+
 void redis_errors(Trial& trial) {
-  Client client = start_redis(trial);
+  trial.start({"--max-frame", "100"});
+  Client client = trial.connect();
   for (const Words& wrong :
        {Words{"CONFIG", "GET", "save"}, Words{"GET"}, Words{"SET", "key"}, Words{"NO\r\n+SUCH"}})
     ask_for_error(trial, client, request(wrong));
-  for (const char* broken :
-       {"*x\r\n", "*1\r\n$-5\r\n", "*1\r\n+PING\r\n", "*1\r\n$4000000000\r\n", "*4000000000\r\n"}) {
-    Client vandal = trial.connect();
-    ask_for_error(trial, vandal, broken);
-    vandal.expect_end();
-  }
+  trial.step("check that this error took only one line");
+  ask(trial, client, request({"PING"}), "+PONG\r\n");
+  for (const std::string& broken :
+       Words{"*x\r\n", "*1\r\n$-5\r\n", "*1\r\n+PING\r\n", "*1\r\n$4\r\nPINGxx\r\n", "*1025\r\n",
+             "*4000000000\r\n", "*1\r\n$4000000000\r\n", "*1\r\n$101\r\n", std::string(200, 'x'),
+             "*3\r\n" + bulk("SET") + bulk(std::string(60, 'k')) + "$60\r\n"})
+    expect_refusal(trial, broken);
+  trial.step("go back to the first client");
   ask(trial, client, request({"PING"}), "+PONG\r\n");
   trial.found("a wrong command gets -ERR; a broken request gets -ERR and a close");
 }

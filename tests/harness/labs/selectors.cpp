@@ -51,9 +51,11 @@ void registration(Trial& trial, std::uint32_t flag, const char* flag_name, int m
   trial.found(finding);
 }
 
-// Everything arrives while the server is stopped, so it gets one edge and no more.
+// Everything arrives while the server is stopped, so it gets one edge and no more. A socket is sure
+// to hold only so much, so the receives are made tiny, and draining it takes many turns.
 void one_edge(Trial& trial) {
   const std::string bytes = random_bytes(mebibyte, 60);
+  trial.record().inject(Fault::tiny_reads);
   trial.start();
   std::vector<Client> clients = trial.connect_served(1);
   trial.step("pause the server, send 60,000 bytes (seed 60), shut down writing, and let it go on");
@@ -71,12 +73,12 @@ void one_edge(Trial& trial) {
 Scenarios selector_lab_scenarios() {
   return {
       {"clog-then-drain", "Send until the server takes no more, watch its CPU, then read it all.",
-       "send is retried in a loop, or what it did not take is dropped or overwritten",
+       "send is retried in a loop, or what it did not take is dropped, overwritten or never sent",
        clog_then_drain},
       {"edge-triggered", "Watch the server's epoll_ctl calls while it echoes.",
        "a client is not registered once, with EPOLLIN | EPOLLOUT | EPOLLET",
        [](Trial& trial) { registration(trial, EPOLLET, "EPOLLET", 0); }},
-      {"one-edge", "Send many buffers' worth and end of input as a single event.",
+      {"one-edge", "Send data and end of input as a single event, with 64 bytes to a recv.",
        "reading stops before EAGAIN, and nothing remembers to go on", one_edge},
       {"one-shot", "Watch the server's epoll_ctl calls while it echoes.",
        "EPOLLONESHOT is missing from an add or a modify, or the key is still removed",

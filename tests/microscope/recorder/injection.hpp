@@ -64,6 +64,9 @@ inline bool inject_error(int fd, int flags, Record& record) {
 
 // The number of bytes that the call may move.
 inline std::size_t inject_shortness(std::size_t size, Record& record) {
+  // Not marked as injected, so no edge is renewed: it stands in for a much fuller socket.
+  if (record.call != Call::send && active(Fault::tiny_reads))
+    return std::min<std::size_t>(size, 64);
   const Fault fault = record.call == Call::send ? Fault::short_writes : Fault::short_reads;
   if (size < 2 || !strikes(fault, record)) return size;
   return 1 + draw() % std::min<std::size_t>(size - 1, 64);
