@@ -91,7 +91,56 @@ TEST_P(Transports, NothingIsDeliveredWhilePausedAndNothingIsLost) {
   EXPECT_EQ(while_paused, 0);
 }
 
-// More at once than io_uring's buffer ring, submission queue and completion queue each hold.
+// The test empties the server's socket itself. What it does not find there, the channel has taken.
+TEST_P(Transports, PausedChannelLeavesAFloodInTheKernel) {
+  std::atomic<Channel*> channel = nullptr;
+  const InProcess test(make_factory(1), on_message([&](Context& context, const Message& message) {
+                         if (channel.exchange(&context.channel()) == nullptr)
+                           return context.write(message);
+                         context.set_readable(false);
+                       }));
+  lab::Client client = test.connect();
+  client.echo("!");
+  std::size_t taken = 0;
+  run_on(channel.load()->loop(), [&] { taken = lab::clog(client, 100ms); });
+  taken += lab::clog(client, 100ms);
+  client.half_close();
+  ASSERT_TRUE(lab::eventually(20s, [&] {
+    std::array<char, 65536> bytes{};
+    ssize_t count = 0;
+    while ((count = ::recv(channel.load()->fd(), bytes.data(), bytes.size(), MSG_DONTWAIT)) > 0)
+      taken -= static_cast<std::size_t>(count);
+    return count == 0;
+  }));
+  EXPECT_LE(taken, 512 * 1024);
+}
+
+// More clients than io_uring has large buffers, each with several turns' worth of bytes.
+TEST_P(Transports, StreamingClientsTakeTurns) {
+  constexpr std::size_t count = 160;
+  const std::string first(4096, '.');
+  const std::string stream(160 * 1024, 's');
+  std::atomic<EventLoop*> worker = nullptr;
+  std::map<int, std::size_t> received;
+  std::atomic<std::size_t> begun_when_one_ended = 0;
+  const InProcess test(make_factory(1), on_message([&](Context& context, const Message& message) {
+                         worker = &context.channel().loop();
+                         if (message.bytes().starts_with('.')) return context.write(message);
+                         std::size_t& total = received[context.channel().fd()];
+                         total += message.bytes().size();
+                         if (total == stream.size() && begun_when_one_ended == 0)
+                           begun_when_one_ended = received.size();
+                       }));
+  std::vector<lab::Client> clients;
+  while (clients.size() < count) clients.emplace_back(test.connect()).echo(first);
+  run_on(*worker, [&] {
+    for (lab::Client& client : clients) client.send(stream);
+  });
+  ASSERT_TRUE(lab::eventually(20s, [&] { return begun_when_one_ended > 0; }));
+  EXPECT_EQ(begun_when_one_ended, count);
+}
+
+// More at once than io_uring's buffer rings, submission queue and completion queue each hold.
 TEST_P(Transports, CrowdThatArrivesInOneTurnIsServed) {
   constexpr int count = 1500;
   if (const auto obstacle = lab::make_room(count, 2)) GTEST_SKIP() << "\nSkipped: " << *obstacle;

@@ -10,9 +10,14 @@
 
 class BufferRing {
  public:
-  static constexpr unsigned short group = 0;
-  static constexpr unsigned short count = 256;
-  static constexpr unsigned size = 32 * 1024;
+  static constexpr unsigned short max_count = 256;
+
+  const unsigned short group;  // how a receive names this ring
+  const unsigned short count;  // a power of two
+  const unsigned size;
+
+  BufferRing(unsigned short group_id, unsigned short buffer_count, unsigned buffer_size)
+      : group(group_id), count(buffer_count), size(buffer_size) {}
 
   // Returns 0, or minus errno.
   int register_with(io_uring& ring) {
@@ -24,20 +29,20 @@ class BufferRing {
   }
 
   std::string_view view(unsigned short id, int length) const {
-    return {buffers_[id].data(), static_cast<std::size_t>(length)};
+    return {&storage_[id * stride_], static_cast<std::size_t>(length)};
   }
 
   void give_back(unsigned short id) {
     auto* shared = reinterpret_cast<io_uring_buf_ring*>(entries_.data());
-    io_uring_buf_ring_add(shared, buffers_[id].data(), size, id, io_uring_buf_ring_mask(count), 0);
+    io_uring_buf_ring_add(shared, &storage_[id * stride_], size, id, io_uring_buf_ring_mask(count),
+                          0);
     io_uring_buf_ring_advance(shared, 1);
   }
 
  private:
   // One cache line apart from a power of two, or every short message would fight for the same
   // few lines of the cache.
-  using Storage = std::array<char, size + 64>;
-
-  alignas(65536) std::array<io_uring_buf, count> entries_{};  // on a page boundary of any machine
-  std::unique_ptr<Storage[]> buffers_ = std::make_unique_for_overwrite<Storage[]>(count);
+  const std::size_t stride_ = size + 64;
+  std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(count * stride_);
+  alignas(65536) std::array<io_uring_buf, max_count> entries_{};  // on a page of any machine
 };

@@ -57,29 +57,34 @@ class UringSocketChannel final : public SocketChannel {
       : SocketChannel(worker, std::move(parent), std::move(socket)), worker_(worker) {}
 
  private:
-  // One multishot receive serves the channel until it is paused. The kernel also ends it when the
+  // One multishot receive serves the channel until it is paused. The kernel also ends it when its
   // buffer ring runs empty or the completion queue fills, and then it is simply started again.
   void reading_changed() override {
     if (!wants_input()) return worker_.cancel(receive_);
     if (!held_.empty() || held_end_) return deliver_held_soon();
     if (receive_.in_flight) return;
+    buffers_ = streaming_ ? &worker_.large_buffers() : &worker_.small_buffers();
     worker_.submit(receive_, [this](io_uring_sqe* entry) {
       (streaming_ ? io_uring_prep_recv : io_uring_prep_recv_multishot)(entry, fd(), nullptr, 0, 0);
       entry->flags |= IOSQE_BUFFER_SELECT;
-      entry->buf_group = BufferRing::group;
+      entry->buf_group = buffers_->group;
+      // Polling first puts this receive behind those that found the ring empty last turn.
+      if (streaming_ && !went_without_) entry->ioprio |= IORING_RECVSEND_POLL_FIRST;
     });
   }
 
   void receive_completed(const io_uring_cqe& done) {
     if ((done.flags & IORING_CQE_F_BUFFER) != 0) {
       const auto id = static_cast<unsigned short>(done.flags >> IORING_CQE_BUFFER_SHIFT);
-      if (done.res > 0) deliver_or_hold(worker_.buffers().view(id, done.res));
-      worker_.buffers().give_back(id);
-      // A multishot receive would let a flooding client empty the ring in one go. So a client that
-      // fills a buffer gets one buffer per turn, as on epoll, until it slows down.
-      const bool was_streaming = std::exchange(streaming_, done.res == BufferRing::size);
-      if (streaming_ && !was_streaming) worker_.cancel(receive_);
+      BufferRing& buffers = *buffers_;  // a handler may start the next receive, on the other ring
+      if (done.res > 0) deliver_or_hold(buffers.view(id, done.res));
+      buffers.give_back(id);
+      // A multishot receive can empty its ring before we hear of it, so that ring is small. A
+      // client that fills a small buffer gets one large one per turn from then on, as on epoll.
+      if (std::cmp_equal(done.res, buffers.size) && !std::exchange(streaming_, true))
+        worker_.cancel(receive_);
     }
+    went_without_ = done.res == -ENOBUFS;
     if (done.res == 0) held_end_ = true;
     if (done.res < 0 && done.res != -ENOBUFS && done.res != -ECANCELED) failed("recv", -done.res);
     if (receive_.in_flight) return;
@@ -102,7 +107,7 @@ class UringSocketChannel final : public SocketChannel {
       delivery_posted_ = false;
       if (!wants_input()) return;
       if (held_.empty() && std::exchange(held_end_, false)) return end_of_input();
-      const std::string_view bytes = held_.view().substr(0, BufferRing::size);
+      const std::string_view bytes = held_.view().substr(0, worker_.large_buffers().size);
       if (!bytes.empty()) received(bytes);
       held_.consume(bytes.size());
       reading_changed();
@@ -139,7 +144,9 @@ class UringSocketChannel final : public SocketChannel {
   UringLoop& worker_;
   Operation receive_{[this](const io_uring_cqe& done) { receive_completed(done); }};
   Operation send_{[this](const io_uring_cqe& done) { send_completed(done.res); }};
+  BufferRing* buffers_ = nullptr;  // the ring that the latest receive draws on
   bool streaming_ = false;
+  bool went_without_ = false;
   Buffer held_;
   bool held_end_ = false;  // end of input waits its turn behind the held bytes
   bool delivery_posted_ = false;

@@ -27,7 +27,8 @@ class UringLoop final : public EventLoop {
                                    IORING_SETUP_SUBMIT_ALL};
     require(io_uring_queue_init_params(submission_entries, &ring_, &setup));
     ring_owner_.reset(&ring_);
-    require(buffers_.register_with(ring_));
+    require(small_buffers_.register_with(ring_));
+    require(large_buffers_.register_with(ring_));
   }
 
   // `prepare` fills in the entry, which is submitted with all the others on the next turn.
@@ -48,7 +49,8 @@ class UringLoop final : public EventLoop {
     io_uring_sqe_set_data(entry, nullptr);
   }
 
-  BufferRing& buffers() { return buffers_; }
+  BufferRing& small_buffers() { return small_buffers_; }
+  BufferRing& large_buffers() { return large_buffers_; }
 
  private:
   static void require(int result) {
@@ -102,7 +104,8 @@ class UringLoop final : public EventLoop {
     }
   }
 
-  BufferRing buffers_;
+  BufferRing small_buffers_{0, 256, 2 * 1024};
+  BufferRing large_buffers_{1, 128, 32 * 1024};
   eventfd_t wakeup_count_ = 0;
   Operation wakeup_{[this](const io_uring_cqe&) { await_wakeup(); }};
   io_uring ring_{};
