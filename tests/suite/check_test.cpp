@@ -1,4 +1,6 @@
 // The tool's tour, run and check, as a user calls them.
+#include <sys/resource.h>
+
 #include <csignal>
 
 #include "suite/support.hpp"
@@ -7,6 +9,10 @@ namespace lab {
 namespace {
 
 TEST(Tool, TourEndsWithEveryServerWithin80Columns) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = 1024;  // what most logins start with, and too few for the last step
+  ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &limit), 0);
   const std::string output = run_tool({"tour"}, 0);
   for (const char* part : {"stalls everyone", R"("hello\nhello\n)", "<- again", "calls per"})
     EXPECT_CONTAINS(output, part);
@@ -16,6 +22,15 @@ TEST(Tool, TourEndsWithEveryServerWithin80Columns) {
         << server.name;
   for (const std::string& line : split(output, '\n')) EXPECT_LE(line.size(), 80U) << line;
   EXPECT_FALSE(contains(output, "\033")) << "colour without a terminal";
+}
+
+TEST(Tool, TourRefusesAtOnceUnderALowHardLimit) {
+  Launch launch = tool_launch({"tour"});
+  launch.descriptor_limit = 256;
+  const Finished run = run_program(launch, 400s);
+  EXPECT_EQ(run.status, 1);
+  EXPECT_CONTAINS(run.errors, "ulimit -Hn");
+  EXPECT_EQ(run.output, "");
 }
 
 TEST(Tool, WrongCallsExitWith2AndNameTheCause) {

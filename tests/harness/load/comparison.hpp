@@ -62,7 +62,7 @@ struct Comparison {
   Words notes;
 };
 
-// Whether the machine's limits allow it, and what to do if not.
+// Call before compare: raises the limits that it can, and says what to do about the rest.
 std::optional<std::string> obstacle_to(const Workload& workload, std::size_t contenders,
                                        const Method& method);
 

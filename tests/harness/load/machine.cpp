@@ -42,15 +42,14 @@ std::optional<std::string> make_room(int connections, int servers) {
   if (needed > limit.rlim_max)
     return cat(connections, " connections to ", servers,
                servers == 1 ? " server" : " servers at once", " need ", needed,
-               " descriptors, but the hard limit (ulimit -Hn) is ", limit.rlim_max,
-               "; raise it, or use fewer --connections");
+               " descriptors, but the hard limit (ulimit -Hn) is ", limit.rlim_max, "; raise it");
   int first = 0;
   int last = 0;
   if (std::istringstream(read_file("/proc/sys/net/ipv4/ip_local_port_range")) >> first >> last &&
       connections > last - first)
     return cat(connections,
                " connections need as many ports, but net.ipv4.ip_local_port_range has ",
-               last - first, "; widen it, or use fewer --connections");
+               last - first, "; widen it");
   return std::nullopt;
 }
 

@@ -51,7 +51,8 @@ class Compare final : public Command {
     const std::vector<Contender> contenders = gather(report);
     for (const Workload& workload : workloads)
       if (const auto obstacle = obstacle_to(workload, contenders.size(), report.method))
-        throw std::invalid_argument(cat(workload.name, ": ", *obstacle));
+        throw std::invalid_argument(
+            cat(workload.name, ": ", *obstacle, ", or use fewer --connections"));
 
     print_wrapped("Machine: " + report.machine.summary());
     bool all_well = true;
