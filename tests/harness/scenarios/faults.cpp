@@ -4,6 +4,17 @@
 namespace lab {
 namespace {
 
+// A server that always finds its next message waiting never sleeps, and so has no wake-up to spoil.
+// Pauses let it sleep. Somebody else's server may never make the call, so it gets less time.
+void echo_slowly_until_struck(Trial& trial, Client& client) {
+  const Recording& recording = trial.record();
+  eventually(trial.spec().foreign() ? 250ms : trial.patience(), [&] {
+    if (recording.injected() > 0 || !recording.saw_receives()) return true;
+    client.echo("still there?\n");
+    return false;
+  });
+}
+
 void echo_under(Trial& trial, const NamedFault& fault) {
   constexpr std::size_t count = 12;
 
@@ -13,6 +24,7 @@ void echo_under(Trial& trial, const NamedFault& fault) {
   trial.step(cat(count, " clients echo random bytes under ", fault.name, " (seed ",
                  recording.seed(), ")"));
   std::vector<Client> clients = trial.connect_served(count);
+  echo_slowly_until_struck(trial, clients[0]);
   for (std::size_t round = 0; round < 2; ++round)
     for (std::size_t i = 0; i < count; ++i)
       clients[i].echo(random_bytes(100 + 2000 * round + i, i));
