@@ -146,8 +146,10 @@ void flood(Trial& trial) {
     flooder = std::async(std::launch::async, [&, done = end_of_scope.get_future()] {
       flood_until(neighbours.culprit(), done, echoed);
     });
-    for (int round = 0; round<12; round += echoed> mebibyte / 8 ? 1 : 0)
+    for (int rounds = 0; rounds < 12;) {
       if (flooder.wait_for(0s) == std::future_status::ready || !neighbours.ping_all()) break;
+      if (echoed > mebibyte / 8) ++rounds;  // only those during the flood count
+    }
   }
   flooder.get();
   neighbours.release_and_judge();
