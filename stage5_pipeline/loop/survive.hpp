@@ -7,7 +7,7 @@
 // Runs `action`, and logs whatever it throws: one failure must not take a thread down, and all
 // its other clients with it. Returns whether it succeeded.
 template <typename Action>
-bool survive(Action action) {
+bool survive(Action action) {  // NOLINT(performance-unnecessary-value-param): a task ends here
   try {
     action();
     return true;

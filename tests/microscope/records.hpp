@@ -47,7 +47,6 @@ struct Subject {
   std::uint32_t serial = 0;  // counts from 0 within its kind
 
   bool is_client() const { return kind == Kind::client; }
-  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison
   auto operator<=>(const Subject&) const = default;
 };
 

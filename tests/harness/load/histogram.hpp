@@ -30,9 +30,11 @@ class Histogram {
   double quantile(double share) const {
     const double rank = std::max(1.0, std::ceil(std::min(share, 1.0) * static_cast<double>(size_)));
     std::uint64_t seen = 0;
-    for (std::size_t index = 0; index < counts_.size(); ++index)
-      if (static_cast<double>(seen += counts_[index]) >= rank)
+    for (std::size_t index = 0; index < counts_.size(); ++index) {
+      seen += counts_[index];
+      if (static_cast<double>(seen) >= rank)
         return least * std::exp(step * static_cast<double>(index));
+    }
     return 0;
   }
 
